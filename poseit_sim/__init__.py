@@ -1,0 +1,28 @@
+"""A tactile grasp simulator and benchmark. Importing it registers the Gymnasium environments."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gymnasium import register
+
+from poseit_sim.errors import InputError, PoseItError
+
+if TYPE_CHECKING:
+    from poseit_sim.corpus import Corpus, Episode
+    from poseit_sim.sensors.gelsight import GelSight
+
+__all__ = ["Corpus", "Episode", "GelSight", "InputError", "PoseItError"]
+
+_LOADED_ON_FIRST_USE = {
+    "Corpus": "poseit_sim.corpus",
+    "Episode": "poseit_sim.corpus",
+    "GelSight": "poseit_sim.sensors.gelsight",
+}
+
+register("PoseIt-Hold-v0", entry_point="poseit_sim.envs.hold:HoldEnv")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_FIRST_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LOADED_ON_FIRST_USE[name]), name)

@@ -1,0 +1,24 @@
+"""The errors that users see. The command line prints their message alone."""
+
+from collections.abc import Iterable
+
+
+class PoseItError(Exception):
+    """Base of every error that poseit-sim raises on purpose."""
+
+
+class InputError(PoseItError, ValueError):
+    """An argument or a file cannot be used. The message names the cause."""
+
+
+def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> InputError:
+    return InputError(f"Unknown {kind} {given!r}. Choose from: {', '.join(map(str, choices))}.")
+
+
+def require_within(name: str, value: float, low: float, high: float, unit: str = "") -> None:
+    try:
+        within = low <= value <= high
+    except TypeError:
+        within = False
+    if not within:
+        raise InputError(f"{name} must be from {low:g} to {high:g}{unit and ' '}{unit}, not {value!r}.")

@@ -1,0 +1,1 @@
+"""One PyBullet world, the soft-contact law and the arm's trajectories."""

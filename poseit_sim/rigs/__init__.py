@@ -1,0 +1,1 @@
+"""Robot, object and sensors together."""

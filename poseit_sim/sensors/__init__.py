@@ -1,0 +1,1 @@
+"""The GelSight, the cameras and the wrench sensor."""

@@ -1,0 +1,1 @@
+"""Real recordings in: importers write corpora, calibrations write presets."""
