@@ -1,0 +1,12 @@
+"""The entry point of poseit-sim."""
+
+import click
+
+from poseit_sim.cli.common import Program
+from poseit_sim.cli.corpus import info
+
+
+@click.group(cls=Program, commands=[info], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="poseit-sim")
+def main() -> None:
+    """Simulate tactile grasps, and train and score models on simulated or recorded ones."""

@@ -1,0 +1,98 @@
+"""The JSON file that says what made a corpus and which shards it has."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from poseit_sim.corpus.files import FORMAT_VERSION, require_known_format, write_atomically
+from poseit_sim.errors import InputError
+
+MANIFEST = "manifest.json"
+Origin = Literal["simulated", "recorded"]
+
+
+class Failure(BaseModel):
+    """An episode that could not be made."""
+
+    index: int
+    reason: str
+
+
+class Shard(BaseModel):
+    """The episodes from index ``start`` up to ``stop``, less the failures.
+
+    ``content`` is the sum of the episodes' hashes, so a corpus's digest does not depend on where its shards
+    were cut. ``sha256`` is that of the file.
+    """
+
+    start: int
+    stop: int
+    labels: dict[str, dict[str, int]]
+    failures: list[Failure]
+    content: str
+    sha256: str = ""
+
+    @property
+    def file(self) -> str:
+        return f"shard-{self.start:09d}.h5"
+
+    @property
+    def episodes(self) -> int:
+        return self.stop - self.start - len(self.failures)
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    origin: Origin
+    settings: dict[str, Any]
+    seed: int | None
+    lossless: bool
+    joint_names: list[str]
+    versions: dict[str, str]
+    shards: list[Shard] = []
+
+    @property
+    def next_index(self) -> int:
+        return self.shards[-1].stop if self.shards else 0
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """Everything that must stay the same for a corpus to be resumed."""
+        fixed = self.model_dump(include={"origin", "seed", "lossless", "settings"})
+        return fixed | {"poseit-sim version": self.versions["poseit-sim"]}
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
+
+
+def load_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        raise InputError(
+            f"{folder} is not a corpus: {cause}. `poseit-sim generate` and `real2sim import` make corpora."
+        )
+    try:
+        fields = json.loads(path.read_bytes())
+        require_known_format(path, fields["format_version"])
+        return Manifest.model_validate(fields)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or is not the manifest of a corpus.") from error
+
+
+def sum_hashes(hashes: Iterable[str]) -> str:
+    return f"{sum(int(value, 16) for value in hashes) % 2**256:064x}"
+
+
+def sum_labels(counts: Iterable[Mapping[str, Mapping[str, int]]]) -> dict[str, dict[str, int]]:
+    total: dict[str, Counter[str]] = {}
+    for count in counts:
+        for phase, labels in count.items():
+            total.setdefault(phase, Counter()).update(labels)
+    return {phase: dict(sorted(labels.items())) for phase, labels in total.items()}

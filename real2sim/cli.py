@@ -1,0 +1,11 @@
+"""The entry point of real2sim."""
+
+import click
+
+from poseit_sim.cli.common import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="poseit-sim")
+def main() -> None:
+    """Bring real recordings into poseit-sim: import corpora and calibrate sensors."""
