@@ -1,0 +1,168 @@
+"""One PyBullet world: a position-controlled robot, fixed boxes and one free body."""
+
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from poseit_sim.physics.bullet import pybullet
+from poseit_sim.physics.inertia import GRAVITY, Inertia
+from poseit_sim.physics.robot import Robot
+
+# PyBullet pads every convex hull by this much.
+HULL_MARGIN = 0.001
+_HARD_SURFACE_FRICTION = 0.4
+_BASE = -1
+
+
+@dataclass(frozen=True)
+class Box:
+    """An axis-aligned box by two opposite corners, in metres."""
+
+    low: tuple[float, float, float]
+    high: tuple[float, float, float]
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.add(self.low, self.high) / 2
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.subtract(self.high, self.low)
+
+
+class World:
+    """Connects on first use, and pickles as an empty world."""
+
+    def __init__(self, robot: Robot, time_step: float) -> None:
+        self.robot = robot
+        self.time_step = time_step
+        self._disconnect: weakref.finalize | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return World, (self.robot, self.time_step)
+
+    def close(self) -> None:
+        if self._disconnect:
+            self._disconnect()
+            self._disconnect = None
+
+    def build(self, boxes: Iterable[Box], inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
+        """Start afresh, so that no cached contact carries over. The parts are in the body's principal frame."""
+        if not self._disconnect:
+            self.client = pybullet.connect(pybullet.DIRECT)
+            self._disconnect = weakref.finalize(self, pybullet.disconnect, self.client)
+        self._call("resetSimulation")
+        self._call("setGravity", *GRAVITY)
+        self._call("setPhysicsEngineParameter", fixedTimeStep=self.time_step, deterministicOverlappingPairs=1)
+        flags = pybullet.URDF_IGNORE_VISUAL_SHAPES | pybullet.URDF_USE_INERTIA_FROM_FILE
+        self.robot_id = self._call("loadURDF", str(self.robot.urdf), useFixedBase=True, flags=flags)
+        count = self._call("getNumJoints", self.robot_id)
+        joints = [self._call("getJointInfo", self.robot_id, index) for index in range(count)]
+        self.link_index = {joint[12].decode(): joint[0] for joint in joints}
+        self._motors = [joint[0] for joint in joints if joint[2] != pybullet.JOINT_FIXED]
+        self._efforts = [joints[index][10] for index in self._motors]
+        self._unit_gains = [1.0] * len(self._motors)
+        for box in boxes:
+            self._add_box(box)
+        self._add_body(inertia, convex_parts)
+
+    def place_robot(self, positions: Sequence[float]) -> None:
+        """Put the moving joints, in the URDF's order, at these radians or metres."""
+        self._call("resetJointStatesMultiDof", self.robot_id, self._motors, [[value] for value in positions])
+
+    def place_body(self, world_T_body: np.ndarray, twist: np.ndarray) -> None:
+        quaternion = Rotation.from_matrix(world_T_body[:3, :3]).as_quat()
+        self._call("resetBasePositionAndOrientation", self.body_id, world_T_body[:3, 3], quaternion)
+        self._call("resetBaseVelocity", self.body_id, *twist.tolist())
+
+    def overlaps(self, link: str) -> bool:
+        return bool(self._call("getClosestPoints", self.robot_id, self.body_id, 0.0, self.link_index[link]))
+
+    def ignore(self, link: str) -> None:
+        """Let the body pass through one link of the robot."""
+        self._call("setCollisionFilterGroupMask", self.robot_id, self.link_index[link], 0, 0)
+
+    def push_body(self, force: list[float], torque: list[float], point: list[float]) -> None:
+        """Apply a wrench, in world axes, during the next step."""
+        client, frame = self.client, pybullet.WORLD_FRAME
+        pybullet.applyExternalForce(self.body_id, _BASE, force, point, frame, client)
+        pybullet.applyExternalTorque(self.body_id, _BASE, torque, frame, client)
+
+    def step(self, targets: list[float]) -> tuple[np.ndarray, np.ndarray]:
+        """Drive the joints to `targets` in one step. Returns `world_T_body` and its (2, 3) twist in world axes."""
+        client = self.client
+        pybullet.setJointMotorControlArray(
+            self.robot_id,
+            self._motors,
+            pybullet.POSITION_CONTROL,
+            targetPositions=targets,
+            forces=self._efforts,
+            positionGains=self._unit_gains,
+            physicsClientId=client,
+        )
+        pybullet.stepSimulation(client)
+        (x, y, z), quaternion = pybullet.getBasePositionAndOrientation(self.body_id, client)
+        axes = pybullet.getMatrixFromQuaternion(quaternion)
+        pose = np.array((*axes[:3], x, *axes[3:6], y, *axes[6:], z, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
+        return pose, np.array(pybullet.getBaseVelocity(self.body_id, client))
+
+    def contacts(self) -> tuple[bool, np.ndarray | None]:
+        """Whether anything pushed the body in the last step, and the robot's share, if any.
+
+        That share is a (2, 3) force and torque on the body, about the world's origin.
+        """
+        points = [
+            point for point in pybullet.getContactPoints(self.body_id, physicsClientId=self.client) if point[9] > 0
+        ]
+        on_robot = [point for point in points if point[2] == self.robot_id]
+        if not on_robot:
+            return bool(points), None
+        forces = np.array([np.dot((p[9], p[10], p[12]), (p[7], p[11], p[13])) for p in on_robot])
+        moments = np.array([point[5] for point in on_robot]).T @ forces
+        return True, np.array([forces.sum(axis=0), (moments - moments.T)[(1, 2, 0), (2, 0, 1)]])
+
+    def _add_box(self, box: Box) -> None:
+        shape = self._call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=box.size / 2)
+        box_id = self._call("createMultiBody", 0, shape, basePosition=box.centre, useMaximalCoordinates=True)
+        self._call("changeDynamics", box_id, _BASE, lateralFriction=_HARD_SURFACE_FRICTION)
+
+    def _add_body(self, inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
+        first, *others = [
+            self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=part.tolist()) for part in convex_parts
+        ]
+        count = len(others)
+        origins, upright = [(0, 0, 0)] * count, [(0, 0, 0, 1)] * count
+        self.body_id = self._call(
+            "createMultiBody",
+            inertia.mass,
+            first,
+            linkMasses=[0] * count,
+            linkCollisionShapeIndices=others,
+            linkVisualShapeIndices=[-1] * count,
+            linkPositions=origins,
+            linkOrientations=upright,
+            linkInertialFramePositions=origins,
+            linkInertialFrameOrientations=upright,
+            linkParentIndices=[0] * count,
+            linkJointTypes=[pybullet.JOINT_FIXED] * count,
+            linkJointAxis=[(0, 0, 1)] * count,
+        )
+        # Bullet multiplies the two bodies' coefficients, so the surface that is met decides.
+        for link in range(_BASE, count):
+            self._call("changeDynamics", self.body_id, link, lateralFriction=1.0)
+        self._call(
+            "changeDynamics",
+            self.body_id,
+            _BASE,
+            mass=inertia.mass,
+            localInertiaDiagonal=inertia.moments.tolist(),
+            linearDamping=0,
+            angularDamping=0,
+        )
+
+    def _call(self, function: str, *arguments: Any, **keywords: Any) -> Any:
+        return getattr(pybullet, function)(*arguments, **keywords, physicsClientId=self.client)
