@@ -1,0 +1,77 @@
+"""An object as the physics and the sensors need it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import ConvexHull
+from trimesh import Trimesh
+
+from poseit_sim.mesh import Mesh
+from poseit_sim.objects.convex import PART_POINTS, decompose, reduced_hull
+from poseit_sim.objects.inertia import Solid, capped_triangles, enclosed_solid
+from poseit_sim.objects.materials import MATERIALS
+from poseit_sim.objects.relief import make_relief
+
+DEFAULT_DENSITY = 500.0
+DEFAULT_MASS_RANGE = (0.02, 1.0)
+_NEARLY_CONVEX_FILL = 0.8
+_LEAST_SOLID_FILL = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class GraspObject:
+    """A rigid object. Everything is in SI units, in the frame of its mesh.
+
+    Attributes:
+        centre_of_mass: (3,).
+        unit_inertia: (3, 3) about the centre of mass, per kilogram.
+        friction: Nominal coefficient of the gel against `material`.
+        hull: (N, 3) vertices of the convex hull, reduced to at most 100.
+        convex_pieces: Sets of points whose hulls make up the object, where those are known in advance.
+    """
+
+    name: str
+    mesh: Mesh = field(repr=False)
+    mass: float
+    centre_of_mass: np.ndarray = field(repr=False)
+    unit_inertia: np.ndarray = field(repr=False)
+    material: str
+    friction: float
+    hull: np.ndarray = field(repr=False)
+    convex_pieces: tuple[np.ndarray, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def convex_parts(self) -> tuple[np.ndarray, ...]:
+        """A few coarse (N, 3) hulls of at most 64 points each, for collisions."""
+        if self.convex_pieces:
+            return tuple(reduced_hull(piece, PART_POINTS) for piece in self.convex_pieces)
+        return decompose(self.mesh)
+
+
+def uniform_object(name: str, mesh: Mesh, material: str, mass: float | None = None) -> GraspObject:
+    """An object of one material and even density. Without a mass it takes the default density."""
+    hull = reduced_hull(mesh.vertices)
+    hull_volume = ConvexHull(hull).volume
+    solid = enclosed_solid(capped_triangles(mesh.vertices, mesh.faces))
+    if not _is_plausible(solid, hull_volume):
+        solid = enclosed_solid(Trimesh(hull).convex_hull.triangles)._replace(volume=0.0)
+    if mass is None:
+        mass = float(np.clip(DEFAULT_DENSITY * solid.volume, *DEFAULT_MASS_RANGE))
+    friction, relief = MATERIALS[material]
+    return GraspObject(
+        name=name,
+        mesh=replace(mesh, reliefs=(make_relief(*relief),), face_relief=np.zeros(len(mesh.faces), np.int32)),
+        mass=mass,
+        centre_of_mass=solid.centre,
+        unit_inertia=solid.unit_inertia,
+        material=material,
+        friction=friction,
+        hull=hull,
+        convex_pieces=(hull,) if solid.volume > _NEARLY_CONVEX_FILL * hull_volume else (),
+    )
+
+
+def _is_plausible(solid: Solid, hull_volume: float) -> bool:
+    """Loose sheets enclose no volume, or volumes that cancel."""
+    return solid.volume > _LEAST_SOLID_FILL * hull_volume and np.linalg.eigvalsh(solid.covariance)[0] > 0
