@@ -1,0 +1,155 @@
+"""The only import of Taichi, and the runtime that every kernel starts on first use.
+
+Kernels read and write plain arrays and keep no fields, so the runtime can stop at any time: it does before
+a fork, which its threads would not survive. A runtime that the user started is used as it is.
+
+Taichi reads annotations as its own types and rejects `-> None`, so kernel modules allow untyped functions.
+"""
+
+import contextlib
+import functools
+import io
+import multiprocessing.util
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import platformdirs
+
+from poseit_sim.errors import InputError, require_within
+
+os.environ.setdefault("TI_SKIP_VERSION_CHECK", "ON")
+os.environ.setdefault("ENABLE_TAICHI_HEADER_PRINT", "0")
+
+import taichi
+
+ti: Any = taichi
+Static: Any = ti.template()
+Int: Any = ti.i32
+Float: Any = ti.f32
+
+_STALE_LOCK_SECONDS = 10
+_GPU_BLOCK = 128
+
+_lock = threading.RLock()
+_threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_arch = ti.cpu
+_own_runtime: Any = None
+
+
+def array(dtype: Any, ndim: int, *element: int) -> Any:
+    """The annotation of a kernel's array argument, whose last axes may form a vector or a matrix."""
+    if element:
+        dtype = (ti.types.vector if len(element) == 1 else ti.types.matrix)(*element, dtype)
+    return ti.types.ndarray(dtype, ndim, needs_grad=False)
+
+
+def kernel(function: Callable[..., None]) -> Callable[..., None]:
+    """Like `ti.kernel`, but starts the runtime when needed and may be called from any thread."""
+    compiled = ti.kernel(function)
+
+    @functools.wraps(function)
+    def launch(*arguments: Any) -> None:
+        with _lock:
+            if _program() is None:
+                _start()
+            compiled(*arguments)
+
+    return launch
+
+
+def share_next_loop(parallel: bool) -> None:
+    """Inside a kernel: hand the next loop's turns to the threads one by one, or run it in the caller."""
+    if parallel:
+        ti.loop_config(block_dim=1 if _arch == ti.cpu else _GPU_BLOCK)
+    else:
+        ti.loop_config(serialize=True)
+
+
+# Without this mark, Taichi warns of any plain function that a kernel calls while it compiles.
+vars(share_next_loop)["_is_wrapped_kernel"] = True
+
+
+def threads() -> int:
+    return _threads
+
+
+def set_threads(count: int) -> None:
+    """Limit this process's rendering to `count` threads. Results do not depend on it."""
+    global _threads
+    require_within("The number of threads", count, 1, 1024)
+    with _lock:
+        if count != _threads:
+            _threads = int(count)
+            _stop()
+
+
+def use_cuda() -> None:
+    """Run this process's kernels on the GPU from now on. NumPy arguments are then copied there and back."""
+    global _arch
+    with _lock:
+        if _program() is not None and ti.lang.impl.current_cfg().arch == ti.cuda:
+            _arch = ti.cuda
+            return
+        _stop()
+        if _program() is not None:
+            raise InputError("Taichi is already running on another device. Start it with arch=ti.cuda.")
+        if not ti.lang.misc.is_arch_supported(ti.cuda):
+            raise InputError("Taichi finds no CUDA device. Choose from: cpu.")
+        _arch = ti.cuda
+
+
+def _program() -> Any:
+    return ti.lang.impl.get_runtime().prog
+
+
+def _start() -> None:
+    global _own_runtime
+    cache = platformdirs.user_cache_path("poseit-sim") / "kernels"
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        cached = os.access(cache, os.W_OK)
+    except OSError:
+        cached = False
+    # Taichi guards its cache with a file that a killed process leaves behind, which disables it for good.
+    with contextlib.suppress(OSError):
+        if time.time() - (cache / "ticache.lock").stat().st_mtime > _STALE_LOCK_SECONDS:
+            (cache / "ticache.lock").unlink()
+    with contextlib.redirect_stdout(io.StringIO()):
+        ti.init(
+            arch=_arch,
+            enable_fallback=False,
+            log_level=ti.ERROR,
+            cpu_max_num_threads=_threads,
+            make_cpu_multithreading_loop=False,  # It gives loops of under 512 turns to one thread.
+            fast_math=False,  # Serial and parallel builds of a kernel must round alike.
+            offline_cache=cached,
+            offline_cache_file_path=str(cache),
+        )
+    _own_runtime = ti.lang.impl.get_runtime()
+    # Stopping writes the cache. Unlike atexit, this also runs when a worker process ends.
+    multiprocessing.util.Finalize(None, _stop, exitpriority=0)
+
+
+def _stop() -> None:
+    with _lock:
+        if ti.lang.impl.get_runtime() is _own_runtime:
+            ti.reset()
+
+
+def _before_fork() -> None:
+    _lock.acquire()
+    _stop()
+
+
+def _after_fork_in_child() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=lambda: _lock.release(), after_in_child=_after_fork_in_child
+    )
