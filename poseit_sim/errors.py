@@ -11,6 +11,10 @@ class InputError(PoseItError, ValueError):
     """An argument or a file cannot be used. The message names the cause."""
 
 
+class DivergedError(PoseItError):
+    """A physics step gave an impossible state, so the episode has no label."""
+
+
 def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> InputError:
     return InputError(f"Unknown {kind} {given!r}. Choose from: {', '.join(map(str, choices))}.")
 

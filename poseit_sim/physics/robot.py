@@ -29,7 +29,9 @@ class Joint:
             return self.parent_T_joint + positions * (self.parent_T_joint @ generator)
         generator[:3, :3] = cross_matrix(self.axis)
         turned = self.parent_T_joint @ generator
-        return self.parent_T_joint + np.sin(positions) * turned + (1 - np.cos(positions)) * (turned @ generator)
+        return (
+            self.parent_T_joint + np.sin(positions) * turned + (1 - np.cos(positions)) * (turned @ generator)
+        )
 
 
 class Robot:

@@ -45,7 +45,9 @@ class LimitSurface:
         sliding = self.friction * self.force
         # A tilt is resisted by opposite friction forces on the two faces, and by pressure at the pads' rims.
         tilt_z, tilt_y = sliding * self.width / 2 + self.force * self.reach
-        return np.array([_CLOSING_AXIS_LIMIT * sliding, sliding, sliding, sliding * self.radius, tilt_y, tilt_z])
+        return np.array(
+            [_CLOSING_AXIS_LIMIT * sliding, sliding, sliding, sliding * self.radius, tilt_y, tilt_z]
+        )
 
     @cached_property
     def twist_to_centre(self) -> np.ndarray:
@@ -59,10 +61,11 @@ class LimitSurface:
         """(..., 6) shares of the limits that a wrench about the tool's origin takes. It slips at a norm of 1."""
         return wrench @ self._wrench_to_unit
 
-    def first_pad_load(self, wrench: np.ndarray) -> np.ndarray:
-        """(..., 3) shear along y and z and twist about x that the body applies to the pad on the -x side."""
-        _, along_y, along_z, twist, tilt_y, tilt_z = np.moveaxis(self.usage(wrench), -1, 0)
-        shares = np.stack([along_y - tilt_z, along_z + tilt_y, twist * self.radius], axis=-1)
+    @cached_property
+    def wrench_to_first_pad(self) -> np.ndarray:
+        """(6, 3): from the pads' wrench to the shear (y, z) and twist (x) that the pad on the -x side takes."""
+        _, along_y, along_z, twist, tilt_y, tilt_z = self._wrench_to_unit.T
+        shares = np.array([along_y - tilt_z, along_z + tilt_y, twist * self.radius]).T
         return -shares * self.friction * self.force / 2
 
     def resist(

@@ -53,7 +53,9 @@ class Trajectory:
         """(N + 1, 2, 3) linear and angular velocity with which the tool arrives at each sample, in world axes."""
         linear = np.diff(self.world_T_tool[:, :3, 3], axis=0)
         angular = small_rotation_vector(self.world_T_tool[1:, :3, :3] @ self.tool_T_world[:-1, :3, :3])
-        return np.concatenate([self.initial_twist[None], np.stack([linear, angular], axis=1) / self.time_step])
+        return np.concatenate(
+            [self.initial_twist[None], np.stack([linear, angular], axis=1) / self.time_step]
+        )
 
     @cached_property
     def excitation(self) -> np.ndarray:

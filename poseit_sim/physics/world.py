@@ -79,8 +79,10 @@ class World:
         self._call("resetBasePositionAndOrientation", self.body_id, world_T_body[:3, 3], quaternion)
         self._call("resetBaseVelocity", self.body_id, *twist.tolist())
 
-    def overlaps(self, link: str) -> bool:
-        return bool(self._call("getClosestPoints", self.robot_id, self.body_id, 0.0, self.link_index[link]))
+    def penetration(self, link: str) -> float:
+        """Metres by which the body reaches into one link of the robot."""
+        points = self._call("getClosestPoints", self.robot_id, self.body_id, 0.0, self.link_index[link])
+        return max((-point[8] for point in points), default=0.0)
 
     def ignore(self, link: str) -> None:
         """Let the body pass through one link of the robot."""
@@ -116,7 +118,9 @@ class World:
         That share is a (2, 3) force and torque on the body, about the world's origin.
         """
         points = [
-            point for point in pybullet.getContactPoints(self.body_id, physicsClientId=self.client) if point[9] > 0
+            point
+            for point in pybullet.getContactPoints(self.body_id, physicsClientId=self.client)
+            if point[9] > 0
         ]
         on_robot = [point for point in points if point[2] == self.robot_id]
         if not on_robot:
@@ -132,7 +136,8 @@ class World:
 
     def _add_body(self, inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
         first, *others = [
-            self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=part.tolist()) for part in convex_parts
+            self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=part.tolist())
+            for part in convex_parts
         ]
         count = len(others)
         origins, upright = [(0, 0, 0)] * count, [(0, 0, 0, 1)] * count

@@ -34,7 +34,10 @@ def _gripper_load_matrix() -> np.ndarray:
     tool_T_world = np.linalg.inv(_AT_ZERO["tool"])
     parts = {link: ROBOT.inertia(link) for link in ("gripper", *FINGERS)}
     return np.sum(
-        [inertia.load_matrix(tool_T_world @ _AT_ZERO[link] @ link_T_body) for link, (inertia, link_T_body) in parts.items()],
+        [
+            inertia.load_matrix(tool_T_world @ _AT_ZERO[link] @ link_T_body)
+            for link, (inertia, link_T_body) in parts.items()
+        ],
         axis=0,
     )
 
@@ -47,7 +50,9 @@ def pointing_down(heights: np.ndarray) -> np.ndarray:
     """(N, 6) joint angles that hold the tool above the rack, at (N,) metres over the table."""
     rise = heights + _TOOL_LENGTH - _SHOULDER_HEIGHT
     bend = np.arccos((_WRIST_REACH**2 + rise**2 - _UPPER_ARM**2 - _FOREARM**2) / (2 * _UPPER_ARM * _FOREARM))
-    elevation = np.arctan2(rise, _WRIST_REACH) + np.arctan2(_FOREARM * np.sin(bend), _UPPER_ARM + _FOREARM * np.cos(bend))
+    elevation = np.arctan2(rise, _WRIST_REACH) + np.arctan2(
+        _FOREARM * np.sin(bend), _UPPER_ARM + _FOREARM * np.cos(bend)
+    )
     joints = np.zeros((len(heights), 6))
     joints[:, 1], joints[:, 2] = elevation - np.pi, -bend
     joints[:, 3] = -1.5 * np.pi - joints[:, 1] - joints[:, 2]

@@ -1,0 +1,163 @@
+"""PoseIt's cycle: grasp, pose, shake and retract, each labelled from the object's motion in the gripper."""
+
+import copy
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from poseit_sim.errors import require_within
+from poseit_sim.frames import transform_points
+from poseit_sim.physics.trajectory import Trajectory
+from poseit_sim.physics.world import World
+from poseit_sim.rigs import arm, motions
+from poseit_sim.rigs.hold import Hold, Stepping
+from poseit_sim.rigs.motions import Shake, Timing
+from poseit_sim.rigs.trace import Trace
+from poseit_sim.rigs.trial import Trial
+
+PHASES = ("grasp", "pose", "shake", "retract")
+IDLE_SECONDS = 1.0
+
+# The jaws wait, approach, squeeze and settle; the lift starts at the last of these times.
+_CLOSING_TIMES = IDLE_SECONDS + np.array([0.0, 0.3, 0.6, 0.8])
+_LIFT_SECONDS = 1.6
+_SETTLE_SECONDS = 0.6
+_POSE_WAIT_SECONDS = 1.0
+_LOWER_SECONDS = 3.0
+_RELEASE_SECONDS = 2.5
+_SEVERITY = ("pass", "slip", "drop")
+
+
+@dataclass(frozen=True)
+class CycleSettings:
+    """What is the same in every cycle.
+
+    Attributes:
+        visible_slip: A phase is labelled `slip` once a point of the object has moved this many metres relative
+            to the gripper.
+    """
+
+    visible_slip: float = 0.003
+    shake: Shake = field(default_factory=Shake)
+    stepping: Stepping = field(default_factory=Stepping)
+
+    def __post_init__(self) -> None:
+        require_within("visible_slip", self.visible_slip, 0.0001, 0.1, "m")
+
+    def make_world(self) -> World:
+        return World(arm.ROBOT, 1 / self.stepping.rate)
+
+
+class Cycle:
+    """One trial on the rig. Each phase returns its trace and adds to `labels`."""
+
+    def __init__(self, trial: Trial, world: World, settings: CycleSettings, timing: Timing) -> None:
+        self.trial = trial
+        self.hold = Hold(trial, world, settings.stepping.skip_rigid)
+        self.labels: dict[str, str] = {}
+        self.pose = arm.REFERENCE_POSE
+        self.time_step = world.time_step
+        self._settings = settings
+        self._timing = timing
+
+    @property
+    def holding(self) -> bool:
+        return self.hold.pinch is not None
+
+    def branch(self) -> "Cycle":
+        """An independent continuation from the present state."""
+        twin = copy.copy(self)
+        twin.hold, twin.labels = copy.copy(self.hold), dict(self.labels)
+        return twin
+
+    def grasp(self) -> Trace:
+        """Wait, close the jaws and lift to the reference pose."""
+        pace, time_step = self._timing.pace, self.time_step
+        closing = self._close()
+        lift = motions.vertical(self.trial.grasp_height, arm.HOLDING_HEIGHT, _LIFT_SECONDS * pace, time_step)
+        joints = motions.chain(lift, motions.still(lift[-1], _SETTLE_SECONDS * pace, time_step))
+        return Trace.join([closing, self.run("grasp", arm.trajectory(joints, time_step))])
+
+    def move_to(self, pose: int) -> Trace:
+        """Go to a holding pose and wait there. After several moves, `pose` has the worst of their labels."""
+        start, self.pose = self.pose, pose
+        return self.run("pose", _move(start, pose, self._timing, self.time_step))
+
+    def shake(self, joints: np.ndarray | None = None) -> Trace:
+        """Shake about the present holding pose, or about other joint angles."""
+        centre = arm.HOLDING_POSES[self.pose] if joints is None else joints
+        return self.run("shake", _shake(tuple(centre), self._settings.shake, self.time_step))
+
+    def retract(self) -> Trace:
+        """Return to the reference pose, lower the object until it meets the rack, and let go."""
+        back = self.move_back()
+        height = self.trial.grasp_height
+        if self.holding:
+            lowest = transform_points(self.hold.tool_T_object, self.trial.object.hull)[:, 2].max()
+            height = min(max(height, arm.RACK.high[2] + lowest), arm.HOLDING_HEIGHT)
+        joints = motions.vertical(
+            arm.HOLDING_HEIGHT, height, _LOWER_SECONDS * self._timing.pace, self.time_step
+        )
+        down = self.run("retract", arm.trajectory(joints, self.time_step))
+        self.hold.release()
+        waiting = motions.still(joints[-1], _RELEASE_SECONDS, self.time_step)
+        return Trace.join([back, down, self.hold.follow(arm.trajectory(waiting, self.time_step))])
+
+    def move_back(self) -> Trace:
+        start, self.pose = self.pose, arm.REFERENCE_POSE
+        return self.run("retract", _move(start, self.pose, self._timing, self.time_step))
+
+    def run(self, phase: str, trajectory: Trajectory) -> Trace:
+        """Follow a trajectory as a part of `phase`."""
+        present, steps_before = self.holding, self.hold.steps_simulated
+        start = self.hold.tool_T_object
+        self.hold.forget_contacts()
+        trace = self.hold.follow(trajectory)
+        if not present:
+            self.labels.setdefault(phase, "not_present")
+            return trace
+        label = "pass" if self.holding else "drop"
+        if self.holding and self.hold.steps_simulated > steps_before:
+            moved = largest_movement(self.trial.object.hull, start, trace.tool_T_object)
+            label = "slip" if moved > self._settings.visible_slip else "pass"
+        self.labels[phase] = max(label, self.labels.get(phase, "pass"), key=_SEVERITY.index)
+        return trace
+
+    def _close(self) -> Trace:
+        trial, time_step = self.trial, self.time_step
+        joints = arm.pointing_down(np.array([trial.grasp_height]))[0]
+        trace = Trace.empty_handed(
+            arm.trajectory(motions.still(joints, _CLOSING_TIMES[-1], time_step), time_step)
+        )
+        times = np.arange(len(trace)) * time_step
+        closed = self.hold.width
+        trace.tool_T_object[:] = trial.tool_T_object
+        trace.width[:] = np.interp(
+            times, _CLOSING_TIMES[:3], [trial.grasp.opening, trial.grasp.width, closed]
+        )
+        trace.grip_force[times >= _CLOSING_TIMES[2]] = trial.grip_force
+        return trace
+
+
+def largest_movement(points: np.ndarray, start: np.ndarray, poses: np.ndarray) -> float:
+    """Metres that the farthest-moving of (N, 3) points gets from where the pose `start` puts it."""
+    change = (poses[::-2] - start)[:, :3]
+    moved = change.reshape(-1, 4) @ np.vstack([points.T, np.ones(len(points))])
+    return float(np.sqrt(np.square(moved).reshape(len(change), 3, -1).sum(axis=1).max()))
+
+
+@lru_cache(maxsize=len(arm.HOLDING_POSES) ** 2)
+def _move(start: int, end: int, timing: Timing, time_step: float) -> Trajectory:
+    first, last = arm.HOLDING_POSES[start], arm.HOLDING_POSES[end]
+    joints = motions.chain(
+        motions.still(first, timing.pause, time_step),
+        motions.travel(first, last, timing.pace, time_step),
+        motions.still(last, _POSE_WAIT_SECONDS, time_step),
+    )
+    return arm.trajectory(joints, time_step)
+
+
+@lru_cache(maxsize=2 * len(arm.HOLDING_POSES))
+def _shake(joints: tuple[float, ...], settings: Shake, time_step: float) -> Trajectory:
+    return arm.trajectory(motions.shake(np.array(joints), settings, time_step), time_step)
