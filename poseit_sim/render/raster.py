@@ -61,8 +61,12 @@ def rasterise_band(
     order: Static,
     face: Static,
 ):
-    """Draw both sides of every triangle into rows top to bottom - 1, wherever it lowers `order`."""
+    """Draw both sides of every triangle into rows top to bottom - 1. Empty pixels get an infinite order."""
     width = order.shape[1]
+    for row in range(top, bottom):
+        for column in range(width):
+            order[row, column] = ti.math.inf
+            face[row, column] = NO_FACE
     for mesh in range(views.shape[0]):
         view = views[mesh]
         x, y, z, w = view[0, :], view[1, :], view[2, :], view[3, :]

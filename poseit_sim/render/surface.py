@@ -117,10 +117,6 @@ def _look(
     share_next_loop(parallel)
     for band in range(bands):
         top, bottom = band * face.shape[0] // bands, (band + 1) * face.shape[0] // bands
-        for row in range(top, bottom):
-            for column in range(face.shape[1]):
-                distance[row, column] = ti.math.inf
-                face[row, column] = NO_FACE
         rasterise_band(triangles, boxes, first_cluster, views, False, near, far, top, bottom, distance, face)
 
 
