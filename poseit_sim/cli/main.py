@@ -3,10 +3,15 @@
 import click
 
 from poseit_sim.cli.common import Program
-from poseit_sim.cli.corpus import info
+from poseit_sim.cli.corpus import info, view
+from poseit_sim.cli.harness import bench, pretrain, score, splits
 
 
-@click.group(cls=Program, commands=[info], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Program,
+    commands=[info, view, pretrain, bench, score, splits],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="poseit-sim")
 def main() -> None:
     """Simulate tactile grasps, and train and score models on simulated or recorded ones."""

@@ -62,7 +62,7 @@ def decode_sample(data: np.ndarray, layout: dict[str, Any]) -> np.ndarray:
 
 
 def _encode_stream(name: str, stream: Stream, lossless: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    first = np.asarray(stream[0] if len(stream) else 0.0)
+    first = np.asarray(next(iter(stream), 0.0))
     if first.dtype == np.uint8 and first.ndim == 3 and first.shape[2] == 3:
         encoding = "png" if lossless else "jpeg"
     else:

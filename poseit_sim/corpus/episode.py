@@ -21,7 +21,8 @@ class Stream:
 
     Args:
         times: Seconds from the start of the episode, one for each sample.
-        samples: An array with time on its first axis, or a list of arrays of one shape and type.
+        samples: An array with time on its first axis, or a list of arrays of one shape and type. To be
+            stored, images need only be iterable and have a length.
         intrinsics: For a camera, the 3x3 matrix of the stored image, in pixels.
     """
 
@@ -46,14 +47,31 @@ class Stream:
         return np.array([self.samples[position] for position in positions])
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return (self[position] for position in range(len(self)))
+        return iter(self.samples)
 
     def __repr__(self) -> str:
         return f"Stream({len(self)} samples)"
 
+    def between(self, start: float, stop: float) -> "Stream":
+        """The samples from ``start`` to just before ``stop``, with ``start`` as time zero. Still lazy."""
+        kept = np.flatnonzero((self.times >= start) & (self.times < stop))
+        samples = self.samples[kept] if isinstance(self.samples, np.ndarray) else _Selection(self, kept)
+        return Stream(self.times[kept] - start, samples, self.intrinsics)
+
     def position_at(self, times: ArrayLike) -> Any:
         """The position of the latest sample at or before each time; the first sample for earlier times."""
         return np.maximum(np.searchsorted(self.times, np.asarray(times) + 1e-9, side="right") - 1, 0)
+
+
+class _Selection:
+    def __init__(self, stream: Stream, positions: np.ndarray) -> None:
+        self._stream, self._positions = stream, positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, which: Any) -> np.ndarray:
+        return self._stream[self._positions[which]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +80,8 @@ class Episode:
 
     Attributes:
         name: Unique in its corpus. Splits and prediction files refer to it.
-        meta: What an experimenter would note, as JSON values: ``object``, ``grip_force``, ``pose``, and
-            ``grasp``, an id that the branches of one grasp share.
+        meta: What an experimenter would note, as JSON values: ``object``, ``grip_force``, ``pose``,
+            ``grip_time`` (when the jaws have closed), and ``grasp``, an id that one grasp's branches share.
         labels: Phase -> one of ``LABELS``.
         phases: Phase -> its start, in seconds from the start of the episode.
         streams: Name -> stream. Names that start with ``truth/`` are known only to the simulator.

@@ -1,0 +1,96 @@
+"""Commands that train and score models."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from poseit_sim.cli.common import PATH, json_option, report, workers_option
+
+_TASKS = "TASK is stability, slip or pose-selection."
+_MODELS = "features, majority, first-frame or package.module:factory."
+
+_protocol = click.option(
+    "--protocol", default="unseen-objects", show_default=True, help="unseen-objects, random or zero-shot."
+)
+_seed = click.option("--seed", default=0, show_default=True, help="For training. Splits do not depend on it.")
+
+
+def _on_a_corpus(command: Callable[..., None]) -> Callable[..., None]:
+    window = click.option(
+        "--window", type=float, help="For slip: seconds read from each clip.  [default: shortest]"
+    )
+    return click.argument("task")(click.argument("corpus", type=PATH)(window(command)))
+
+
+def _find_models_here(model: str | None) -> None:
+    """An installed command, unlike ``python``, does not look for modules in the current folder."""
+    if model and ":" in model:
+        sys.path.append(str(Path.cwd()))
+
+
+@click.command(epilog=_TASKS)
+@_on_a_corpus
+@click.option("--model", default="features", show_default=True, help="features or package.module:factory.")
+@click.option("--out", type=PATH, required=True, help="A new checkpoint file (safetensors).")
+@_seed
+@workers_option
+@json_option
+def pretrain(as_json: bool, **arguments: Any) -> None:
+    """Train a model on a whole corpus, and write a checkpoint."""
+    from poseit_sim import harness
+    from poseit_sim.harness.results import describe_examples
+
+    _find_models_here(arguments["model"])
+    record = harness.pretrain(**arguments)
+    text = f"Trained {record['model']} on {describe_examples(record)}\nWrote {arguments['out']}"
+    report(as_json, record | {"checkpoint": str(arguments["out"])}, text)
+
+
+@click.command(epilog=_TASKS)
+@_on_a_corpus
+@click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features]")
+@_protocol
+@click.option("--pretrained", type=PATH, help="A checkpoint to fine-tune, or to score as it is in zero-shot.")
+@click.option("--train-episodes", type=int, help="Train each fold on only this many episodes.")
+@click.option("--out", type=PATH, help="A folder for result.json and predictions.csv.")
+@_seed
+@workers_option
+@json_option
+def bench(as_json: bool, **arguments: Any) -> None:
+    """Train and score a model, beside the baselines."""
+    from poseit_sim import harness
+
+    _find_models_here(arguments["model"])
+    result = harness.bench(**arguments)
+    report(as_json, result, harness.describe(result))
+
+
+@click.command(epilog=_TASKS)
+@_on_a_corpus
+@click.argument("predictions", type=PATH)
+@_protocol
+@click.option("--out", type=PATH, help="A folder for result.json.")
+@json_option
+def score(as_json: bool, **arguments: Any) -> None:
+    """Score anyone's predictions, beside the baselines.
+
+    PREDICTIONS is a CSV with the columns id and p_stable, or for pose-selection id and pose_1 to pose_16.
+    """
+    from poseit_sim import harness
+
+    result = harness.score(**arguments)
+    report(as_json, result, harness.describe(result))
+
+
+@click.command(epilog=_TASKS)
+@_on_a_corpus
+@_protocol
+@click.option("--out", type=PATH, required=True, help="A new CSV file.")
+def splits(**arguments: Any) -> None:
+    """Write the ids and folds that score expects."""
+    from poseit_sim import harness
+
+    click.echo(f"Wrote {harness.export_splits(**arguments)} ids to {arguments['out']}")

@@ -1,0 +1,141 @@
+"""Pictures and films of an episode. Each says whether it is simulated or recorded."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import av
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont
+
+from poseit_sim.corpus.episode import Episode
+from poseit_sim.errors import InputError
+
+_PICTURE_STREAMS = ("rgb", "side_rgb", "top_rgb", "tactile")
+_LABEL_COLOURS = {"pass": "#2a9d4b", "slip": "#d98a00", "drop": "#d43a2f", "not_present": "#808080"}
+_SHEET_COLUMNS = 10
+_SHEET_INCHES = 15.0
+_FILM_RATE = 25
+_FILM_HEIGHT = 360
+_CAPTION_HEIGHT = 48
+
+
+def contact_sheet(episode: Episode, origin: str, streams: tuple[str, ...] = _PICTURE_STREAMS) -> Figure:
+    """Ten frames of each of ``streams`` that the episode has, above its wrench if it has one."""
+    shown = _present(episode, streams)
+    shapes = [episode[name][0].shape for name in shown]
+    heights = [_SHEET_INCHES / _SHEET_COLUMNS * shape[0] / shape[1] + 0.25 for shape in shapes]
+    if has_wrench := "wrench" in episode:
+        heights.append(4.0)
+    figure = Figure(figsize=(_SHEET_INCHES, sum(heights) + 0.7), layout="constrained")
+    labels = ", ".join(f"{phase}: {label}" for phase, label in episode.labels.items())
+    figure.suptitle(f"{_title(episode, origin)}\n{labels}", parse_math=False)
+    panels = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    for name, panel in zip(shown, panels, strict=False):
+        stream = episode[name]
+        picks = np.unique(np.linspace(0, len(stream) - 1, _SHEET_COLUMNS).round().astype(int))
+        cells = panel.subplots(1, _SHEET_COLUMNS)
+        for axes in cells:
+            axes.set_axis_off()
+        for axes, time, frame in zip(cells, stream.times[picks], stream[picks], strict=False):
+            axes.imshow(frame)
+            axes.set_title(f"{time:.2f} s, {_phase_at(episode, time)}", fontsize=9, pad=2)
+    if has_wrench:
+        _draw_wrench(*panels[-1].subplots(2, sharex=True), episode=episode)
+    return figure
+
+
+def wrench_plot(episode: Episode, origin: str) -> Figure:
+    """Force and torque against time, with each phase and its label."""
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    figure.suptitle(_title(episode, origin), parse_math=False)
+    _draw_wrench(*figure.subplots(2, sharex=True), episode=episode)
+    return figure
+
+
+def frame_strip(episode: Episode, stream: str = "tactile", count: int = 5) -> np.ndarray:
+    """Evenly spaced frames side by side, as one RGB image with no text."""
+    frames = episode[stream]
+    return np.hstack(list(frames[np.linspace(0, len(frames) - 1, count).round().astype(int)]))
+
+
+def png(picture: Figure | np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    if isinstance(picture, Figure):
+        picture.savefig(buffer, format="png", dpi=110)
+    else:
+        Image.fromarray(picture).save(buffer, format="png")
+    return buffer.getvalue()
+
+
+def film(episode: Episode, origin: str) -> bytes:
+    """The cameras and the gel side by side in real time, as H.264 in MP4."""
+    streams = [episode[name] for name in _present(episode, _PICTURE_STREAMS)]
+    shapes = [stream[0].shape for stream in streams]
+    widths = [2 * round(_FILM_HEIGHT * shape[1] / shape[0] / 2) for shape in shapes]
+    canvas = Image.new("RGB", (sum(widths), _FILM_HEIGHT + _CAPTION_HEIGHT))
+    pen, font = ImageDraw.Draw(canvas), ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 14)
+    pen.text((8, _FILM_HEIGHT + 5), _title(episode, origin), font=font)
+    start = min(stream.times[0] for stream in streams)
+    end = max(stream.times[-1] + np.ptp(stream.times[-2:]) for stream in streams)
+    on_show = [-1] * len(streams)
+    # A file, because the index moves to the front only on a second pass; browsers then start at once.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "film.mp4")
+        with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+            video = container.add_stream("libx264", _FILM_RATE, {"crf": "20", "preset": "veryfast"})
+            video.width, video.height, video.pix_fmt = *canvas.size, "yuv420p"
+            for time in start + np.arange(max(round((end - start) * _FILM_RATE), 1)) / _FILM_RATE:
+                for column, stream in enumerate(streams):
+                    if (position := stream.position_at(time)) != on_show[column]:
+                        on_show[column] = position
+                        frame = Image.fromarray(stream[position]).resize((widths[column], _FILM_HEIGHT))
+                        canvas.paste(frame, (sum(widths[:column]), 0))
+                phase = _phase_at(episode, time)
+                label = episode.labels.get(phase, "unlabelled")
+                pen.rectangle((0, _FILM_HEIGHT + 25, *canvas.size), fill="black")
+                caption = f"{time:.1f} s   {phase}: {label}"
+                pen.text((8, _FILM_HEIGHT + 26), caption, _LABEL_COLOURS.get(label), font)
+                container.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(canvas), "rgb24")))
+            container.mux(video.encode())
+        return path.read_bytes()
+
+
+def _present(episode: Episode, streams: tuple[str, ...]) -> list[str]:
+    if present := [name for name in streams if name in episode and len(episode[name])]:
+        return present
+    raise InputError(f"Episode {episode.name!r} has none of the streams {', '.join(streams)} to show.")
+
+
+def _title(episode: Episode, origin: str) -> str:
+    forms = {"object": "{}", "grip_force": "{:.0f} N", "pose": "pose {}"}
+    facts = [form.format(episode.meta[key]) for key, form in forms.items() if episode.meta.get(key)]
+    return "   ".join([origin.upper(), episode.name, *facts])
+
+
+def _phase_at(episode: Episode, time: float) -> str:
+    begun = [phase for phase, start in episode.phases.items() if start <= time]
+    return max(begun, key=episode.phases.__getitem__, default="before")
+
+
+def _draw_wrench(force: Axes, torque: Axes, *, episode: Episode) -> None:
+    wrench = episode["wrench"]
+    for axes, values, symbol, unit in (
+        (force, wrench[:][:, :3], "F", "N"),
+        (torque, wrench[:][:, 3:], "T", "N m"),
+    ):
+        axes.plot(wrench.times, values, linewidth=0.9, label=[symbol + axis for axis in "xyz"])
+        axes.set(ylabel=unit, xlim=(wrench.times[0], wrench.times[-1]))
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    torque.set_xlabel("seconds")
+    for phase, label in episode.labels.items():
+        start, stop = np.minimum(episode.span(phase), wrench.times[-1])
+        if stop > start:
+            for axes in (force, torque):
+                axes.axvspan(start, stop, color=_LABEL_COLOURS[label], alpha=0.1, linewidth=0)
+                axes.axvline(start, color="grey", linewidth=0.8)
+            above = force.get_xaxis_transform()
+            force.text((start + stop) / 2, 1.03, f"{phase}: {label}", ha="center", transform=above)

@@ -1,0 +1,6 @@
+"""Train and score models on corpora, simulated or recorded."""
+
+from poseit_sim.harness.results import describe
+from poseit_sim.harness.runs import bench, export_splits, pretrain, score
+
+__all__ = ["bench", "describe", "export_splits", "pretrain", "score"]

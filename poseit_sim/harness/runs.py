@@ -1,0 +1,211 @@
+"""The harness's commands as functions. Each takes a task's name and a corpus or its folder."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from poseit_sim.corpus import Corpus
+from poseit_sim.corpus.files import require_new_file, write_atomically
+from poseit_sim.corpus.tables import table_bytes
+from poseit_sim.errors import InputError, require_within
+from poseit_sim.harness.checkpoints import Checkpoint, episode_hashes, load_checkpoint, object_hashes
+from poseit_sim.harness.predictions import predictions_bytes, read_predictions
+from poseit_sim.harness.results import best_constant, evaluate, provenance
+from poseit_sim.harness.splits import split, with_fewer_episodes
+from poseit_sim.harness.tasks import Example, Task, task_named
+from poseit_sim.harness.training import extract_features, predict_folds, targets_of
+from poseit_sim.models import Model
+from poseit_sim.models.registry import BUILT_IN, DEFAULT, model_maker
+
+_MAX_SEED = 2**32 - 1
+_RESULT, _PREDICTIONS = "result.json", "predictions.csv"
+
+
+def pretrain(
+    task: str,
+    corpus: Corpus | str | Path,
+    *,
+    out: str | Path,
+    model: str = DEFAULT,
+    window: float | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Train on every example of the corpus, write the checkpoint ``out``, and return its record."""
+    require_new_file(Path(out))
+    require_within("The seed", seed, 0, _MAX_SEED)
+    question, corpus, examples = _open(task, corpus, window)
+    learner: Any = model_maker(model, task)()
+    if not hasattr(learner, "state_dict"):
+        raise InputError(f"The model {model} has no state_dict method, so it cannot be saved. {DEFAULT} can.")
+    targets = targets_of(examples)
+    if not np.ptp(targets):
+        label = "stable" if targets.all() else "unstable"
+        raise InputError(f"Every example of {corpus.path} is {label}. Training needs both labels.")
+    features = extract_features(learner, question, examples, workers, progress)
+    learner.fit(features, targets, np.random.default_rng(seed))
+    record = provenance(question, corpus, examples) | {
+        "model": model,
+        "seed": seed,
+        "features": features[0].size,
+    }
+    Checkpoint(record, learner.state_dict(), episode_hashes(examples), object_hashes(examples)).save(
+        Path(out)
+    )
+    return record
+
+
+def bench(
+    task: str,
+    corpus: Corpus | str | Path,
+    *,
+    model: str | None = None,
+    protocol: str = "unseen-objects",
+    pretrained: str | Path | None = None,
+    train_episodes: int | None = None,
+    window: float | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Train and score a model under a protocol, beside the task's baselines.
+
+    Args:
+        task: ``stability``, ``slip`` or ``pose-selection``.
+        corpus: A corpus or its folder.
+        model: A built-in name or ``package.module:factory``; by default the checkpoint's, or ``features``.
+        protocol: ``unseen-objects``, ``random`` or ``zero-shot``.
+        pretrained: A checkpoint that each fold fine-tunes, or that ``zero-shot`` scores as it is.
+        train_episodes: Train each fold on only this many episodes.
+        window: For ``slip``, the seconds read from each clip; by default as long as the shortest.
+        seed: For training and for the draw of ``train_episodes``. The folds do not depend on it.
+        out: A folder for ``result.json`` and ``predictions.csv``.
+        workers: Threads for the features; all cores by default.
+        progress: Show a bar on standard error.
+    """
+    _require_free(out, _RESULT, _PREDICTIONS)
+    require_within("The seed", seed, 0, _MAX_SEED)
+    question, corpus, examples = _open(task, corpus, window)
+    folds, targets = split(examples, protocol), targets_of(examples)
+    checkpoint = None if pretrained is None else load_checkpoint(Path(pretrained), task)
+    model, make_model = _starting_point(model, task, checkpoint)
+    if protocol == "zero-shot" and (train_episodes is not None or not (checkpoint or model == "majority")):
+        raise InputError("zero-shot trains nothing: it needs --pretrained, and takes no --train-episodes.")
+    if train_episodes is not None:
+        require_within("--train-episodes", train_episodes, 1, min(len(fold.train) for fold in folds))
+        folds = [with_fewer_episodes(examples, fold, train_episodes, seed) for fold in folds]
+    about_checkpoint = checkpoint and _overlap(checkpoint, examples)
+
+    if model == "majority":
+        predictions = best_constant(targets)
+    else:
+        features = extract_features(make_model(), question, examples, workers, progress)
+        if checkpoint and checkpoint.record["features"] != features[0].size:
+            raise InputError(
+                f"{pretrained} was trained on {checkpoint.record['features']} features, and the model now "
+                f"gives {features[0].size}. Pretrain again."
+            )
+        predictions = predict_folds(make_model, features, targets, folds, seed)
+    run = {"model": model, "seed": seed, "pretrained": about_checkpoint, "train_episodes": train_episodes}
+    result = (
+        provenance(question, corpus, examples)
+        | run
+        | evaluate(question, examples, protocol, folds, predictions)
+    )
+    if out is not None:
+        write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, predictions))
+    return _saved(result, out)
+
+
+def score(
+    task: str,
+    corpus: Corpus | str | Path,
+    predictions: str | Path,
+    *,
+    protocol: str = "unseen-objects",
+    window: float | None = None,
+    out: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a predictions file, made under ``protocol``, beside the task's baselines."""
+    _require_free(out, _RESULT)
+    question, corpus, examples = _open(task, corpus, window)
+    folds, predicted = split(examples, protocol), read_predictions(Path(predictions), question, examples)
+    run = {"model": Path(predictions).name, "seed": None, "pretrained": None, "train_episodes": None}
+    result = (
+        provenance(question, corpus, examples)
+        | run
+        | evaluate(question, examples, protocol, folds, predicted)
+    )
+    return _saved(result, out)
+
+
+def export_splits(
+    task: str,
+    corpus: Corpus | str | Path,
+    *,
+    out: str | Path,
+    protocol: str = "unseen-objects",
+    window: float | None = None,
+) -> int:
+    """Write each example's id, the fold that scores it, and the seconds it may read. Returns how many."""
+    require_new_file(Path(out))
+    _, _, examples = _open(task, corpus, window)
+    fold_of = {at: number for number, fold in enumerate(split(examples, protocol)) for at in fold.test}
+    rows = ([each.id, each.object, fold_of[at], each.start, each.stop] for at, each in enumerate(examples))
+    write_atomically(Path(out), table_bytes(["id", "object", "fold", "start", "stop"], rows))
+    return len(examples)
+
+
+def _open(task: str, corpus: Corpus | str | Path, window: float | None) -> tuple[Task, Corpus, list[Example]]:
+    question = task_named(task)
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    return question, corpus, question.examples(corpus, window)
+
+
+def _starting_point(
+    model: str | None, task: str, checkpoint: Checkpoint | None
+) -> tuple[str, Callable[[], Model]]:
+    if checkpoint is None:
+        return model or DEFAULT, model_maker(model or DEFAULT, task)
+    trained = checkpoint.record["model"]
+    # Importing a module runs it, so a file alone never chooses one.
+    if model != trained and (model or trained not in BUILT_IN):
+        raise InputError(f"The checkpoint is of the model {trained!r}. Give that as --model to use it.")
+    make_untrained = model_maker(trained, task)
+
+    def make() -> Model:
+        learner: Any = make_untrained()
+        learner.load_state_dict({name: array.copy() for name, array in checkpoint.state.items()})
+        return learner
+
+    return trained, make
+
+
+def _overlap(checkpoint: Checkpoint, examples: Sequence[Example]) -> dict[str, Any]:
+    if (seen := np.flatnonzero(np.isin(episode_hashes(examples), checkpoint.episodes))).size:
+        raise InputError(
+            f"The checkpoint was trained on {seen.size} of the episodes to be scored, such as "
+            f"{examples[seen[0]].id!r}. Pretrain on another corpus, such as one with another --seed."
+        )
+    return checkpoint.record | {
+        "shared_objects": int(np.isin(object_hashes(examples), checkpoint.objects).sum())
+    }
+
+
+def _require_free(out: str | Path | None, *names: str) -> None:
+    if out is not None:
+        if Path(out).is_file():
+            raise InputError(f"{out} is a file. Results go in a folder.")
+        for name in names:
+            require_new_file(Path(out, name))
+
+
+def _saved(result: dict[str, Any], out: str | Path | None) -> dict[str, Any]:
+    if out is not None:
+        write_atomically(Path(out, _RESULT), json.dumps(result, indent=2).encode())
+    return result

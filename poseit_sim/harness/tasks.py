@@ -1,0 +1,197 @@
+"""Tasks: which episodes count, what a model may read of each, and what it must predict."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from poseit_sim.corpus import Corpus, Episode, Stream
+from poseit_sim.corpus.episode import TRUTH_PREFIX
+from poseit_sim.errors import InputError, require_within, unknown_choice
+from poseit_sim.harness import metrics
+from poseit_sim.models import Readings
+
+POSES = range(1, 17)
+_GONE = ("drop", "not_present")
+# Keeps a frame that lies on the window's edge, whatever the rounding.
+_EDGE_SECONDS = 1e-6
+
+
+@dataclass(frozen=True)
+class Example:
+    """One episode, of which a model reads the times from ``start`` to just before ``stop``."""
+
+    episode: Episode
+    target: float | list[float]
+    start: float
+    stop: float
+
+    @property
+    def id(self) -> str:
+        return self.episode.name
+
+    @property
+    def object(self) -> str:
+        return str(self.episode.meta["object"])
+
+    @property
+    def grasp(self) -> str:
+        return str(self.episode.meta.get("grasp", self.id))
+
+
+@dataclass(frozen=True)
+class Task:
+    """A question to ask of a corpus.
+
+    Attributes:
+        name: As on the command line.
+        needs: What an episode must have, for messages.
+        select: Episodes and a window in seconds -> the examples.
+        columns: The prediction file's columns after ``id``.
+        measure: Targets and predictions -> each metric's terms.
+        meta: The keys of an episode's meta that a model may read.
+        streams: The streams that a model may read; by default all but the simulator's truth.
+    """
+
+    name: str
+    needs: str
+    select: Callable[[list[Episode], float | None], list[Example]]
+    columns: tuple[str, ...] = ("p_stable",)
+    measure: Callable[[np.ndarray, np.ndarray], dict[str, metrics.Terms]] = metrics.classification
+    meta: tuple[str, ...] = ()
+    streams: tuple[str, ...] = ()
+
+    def examples(self, corpus: Corpus, window: float | None = None) -> list[Example]:
+        if window is not None and self.name != "slip":
+            raise InputError(f"A window is for the slip task. The {self.name} task reads whole phases.")
+        examples = self.select(list(corpus), window)
+        if not examples:
+            raise InputError(
+                f"No episode of {corpus.path} suits the {self.name} task, which needs {self.needs}."
+            )
+        name, count = Counter(example.id for example in examples).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{corpus.path} has {count} episodes named {name!r}. Names must be unique.")
+        if nameless := [example.id for example in examples if "object" not in example.episode.meta]:
+            raise InputError(f"Episode {nameless[0]!r} has no object in its meta, which splits need.")
+        return examples
+
+    def readings(self, example: Example) -> Readings:
+        episode = example.episode
+        names = self.streams or [name for name in episode.streams if not name.startswith(TRUTH_PREFIX)]
+        return Readings(
+            streams=_CutStreams(example, list(names)),
+            meta={key: episode.meta[key] for key in self.meta if key in episode.meta},
+            phases={
+                phase: max(start - example.start, 0.0)
+                for phase, start in episode.phases.items()
+                if start < example.stop
+            },
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _CutStreams(Mapping[str, Stream]):
+    _example: Example
+    _names: list[str]
+
+    def __getitem__(self, name: str) -> Stream:
+        if name not in self._names:
+            raise KeyError(f"No stream {name!r} here. The task gives: {', '.join(self._names)}")
+        return self._example.episode[name].between(self._example.start, self._example.stop)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+def _still_held(episode: Episode, *phases: str) -> bool:
+    return all(phase in episode.phases and episode.labels.get(phase) not in _GONE for phase in phases)
+
+
+def _stability(episodes: list[Episode], window: float | None) -> list[Example]:
+    return [
+        Example(episode, float(episode.labels["shake"] == "pass"), 0.0, episode.phases["shake"])
+        for episode in episodes
+        if _still_held(episode, "grasp", "pose") and episode.labels.get("shake") in ("pass", "slip", "drop")
+    ]
+
+
+def _pose_selection(episodes: list[Episode], window: float | None) -> list[Example]:
+    return [
+        Example(
+            episode,
+            [float(episode.branches[pose]["shake"] == "pass") for pose in POSES],
+            *episode.span("grasp"),
+        )
+        for episode in episodes
+        if _still_held(episode, "grasp") and set(episode.branches) == set(POSES)
+    ]
+
+
+def _slip(episodes: list[Episode], window: float | None) -> list[Example]:
+    """A window of one duration from every clip, since a clip's length can give its label away."""
+    clips = [clip for clip in map(_whole_clip, episodes) if clip and _frames_in(clip) > 1]
+    if not clips:
+        return []
+    shortest = min(clip.stop - clip.start for clip in clips)
+    if window is not None:
+        require_within("The window, which every clip must fill,", window, 0.001, shortest, "s")
+    duration = min(window + _EDGE_SECONDS, shortest) if window else shortest
+    windows = (replace(clip, stop=min(clip.start + duration, clip.stop)) for clip in clips)
+    return [example for example in windows if _frames_in(example) > 1]
+
+
+def _whole_clip(episode: Episode) -> Example | None:
+    """The first phase. A simulated one is read from the closing of the jaws, as recorded clips are."""
+    phase = min(episode.phases, key=episode.phases.__getitem__, default="")
+    label = episode.labels.get(phase, "not_present")
+    if label == "not_present" or "tactile" not in episode or not len(episode["tactile"]):
+        return None
+    start, stop = episode.span(phase)
+    if np.isinf(stop):
+        stop = episode["tactile"].times[-1] + _EDGE_SECONDS
+    return Example(episode, float(label == "pass"), episode.meta.get("grip_time", start), float(stop))
+
+
+def _frames_in(example: Example) -> int:
+    return len(example.episode["tactile"].between(example.start, example.stop))
+
+
+TASKS = {
+    task.name: task
+    for task in (
+        Task(
+            "stability",
+            needs="a labelled shake, with the object still held when it starts",
+            select=_stability,
+            meta=("grip_force", "grip_time", "pose"),
+        ),
+        Task(
+            "slip",
+            needs="a labelled clip or lift with two or more tactile frames",
+            select=_slip,
+            streams=("tactile",),
+        ),
+        Task(
+            "pose-selection",
+            needs="a lifted grasp that was branched into all 16 poses",
+            select=_pose_selection,
+            columns=tuple(f"pose_{pose}" for pose in POSES),
+            measure=metrics.first_choice,
+            meta=("grip_force", "grip_time"),
+        ),
+    )
+}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise unknown_choice("task", name, TASKS)
+    return TASKS[name]

@@ -1,0 +1,46 @@
+"""What a model is given, and what it must do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Readings:
+    """All that a model may know of one example: no name, object, label or simulator's truth.
+
+    Attributes:
+        streams: The episode's streams, cut to what the task allows. ``readings["tactile"]`` is one of them.
+        meta: What the robot was told to do: ``grip_force``, ``grip_time`` and ``pose``, as the task allows.
+        phases: The start of each phase that the streams cover, in seconds.
+    """
+
+    streams: Mapping[str, Any]
+    meta: Mapping[str, Any]
+    phases: Mapping[str, float]
+
+    def __getitem__(self, stream: str) -> Any:
+        return self.streams[stream]
+
+    def __contains__(self, stream: str) -> bool:
+        return stream in self.streams and len(self.streams[stream]) > 0
+
+
+class Model(Protocol):
+    """A factory takes the task's name and returns one of these. Each fold gets a new one.
+
+    For checkpoints, add ``state_dict()``, which returns NumPy arrays by name, and ``load_state_dict(state)``;
+    ``fit`` then continues from that state. Set ``thread_safe = True`` if ``features`` may run on several
+    threads at once.
+    """
+
+    def features(self, readings: Readings) -> np.ndarray:
+        """An array of the same shape for every example. It is computed once and serves every fold."""
+
+    def fit(self, features: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> None:
+        """Targets are 1 where the grasp holds and 0 where not: shape (N,), or (N, 16) for the poses."""
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        """The probability that each target is 1."""
