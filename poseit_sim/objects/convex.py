@@ -40,12 +40,15 @@ def reduced_hull(points: np.ndarray, limit: int = HULL_POINTS) -> np.ndarray:
 def decompose(mesh: Mesh) -> tuple[np.ndarray, ...]:
     """V-HACD's convex parts of the mesh, kept on disk under a hash of all that they depend on."""
     recipe = repr((_VHACD, PART_POINTS, version("vhacdx"))).encode()
-    key = hashlib.sha256(recipe + mesh.vertices.tobytes() + mesh.faces.tobytes()).hexdigest()
+    # Loose triangles give the same parts however a texture's seams have split the vertices.
+    corners = mesh.vertices[mesh.faces.ravel()]
+    key = hashlib.sha256(recipe + corners.tobytes()).hexdigest()
     file = cache_folder() / "convex-parts" / f"{key}.json"
     with suppress(OSError, ValueError):
         return tuple(np.array(part) for part in json.loads(file.read_text()))
 
-    hulls = vhacdx.compute_vhacd(mesh.vertices, mesh.faces, maxNumVerticesPerCH=PART_POINTS, **_VHACD)
+    faces = np.arange(len(corners)).reshape(-1, 3)
+    hulls = vhacdx.compute_vhacd(corners, faces, maxNumVerticesPerCH=PART_POINTS, **_VHACD)
     parts = tuple(np.array(vertices) for vertices, _ in hulls)
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)

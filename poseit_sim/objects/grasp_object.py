@@ -15,7 +15,7 @@ from poseit_sim.objects.relief import make_relief
 
 DEFAULT_DENSITY = 500.0
 DEFAULT_MASS_RANGE = (0.02, 1.0)
-_NEARLY_CONVEX_FILL = 0.8
+_NEARLY_CONVEX_FILL = 0.85
 _LEAST_SOLID_FILL = 0.002
 
 

@@ -5,6 +5,7 @@ leaning a little so that the jaws are square to it, and is propped at another on
 """
 
 import math
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -31,8 +32,10 @@ _HEADROOM = 0.05
 _AIM_SCATTER = 0.003
 _PROPPED = spread_directions(48)
 _SCREENING_TRIES = 30
-_TRIES_A_REST = 3
-_MOST_TRIES = 150
+_TRIES_A_REST = 6
+_MOST_TRIES = 30
+_NUDGES = 6
+_NUDGE = 0.005
 _AXIS_MISS = 0.005
 _DEFAULT_JAWS = Jaws()
 
@@ -91,6 +94,15 @@ class _Rest:
                 return grasp
         return None
 
+    def near_example(self, rng: np.random.Generator) -> Grasp | None:
+        """For objects that offer so few holds that a blind search seldom finds one."""
+        assert self.example
+        closing = self.example.tool_T_object[0, :3]
+        for nudge in rng.uniform(-_NUDGE, _NUDGE, (_NUDGES, 3)):
+            if grasp := self.shape.fit(self.example.point + nudge, closing, self.down, rng.random()):
+                return grasp
+        return deepcopy(self.example)
+
 
 class _Planner:
     def __init__(self, obj: GraspObject, jaws: Jaws) -> None:
@@ -108,7 +120,7 @@ class _Planner:
                 if grasp := rest.search(rng, _TRIES_A_REST):
                     return grasp
             if rest is not None:
-                return rest.example
+                return rest.near_example(rng)
         return None
 
     def at(self, point: np.ndarray, rng: np.random.Generator) -> Grasp | None:
@@ -158,6 +170,11 @@ def sample_grasp(obj: GraspObject, rng: np.random.Generator, jaws: Jaws = _DEFAU
         size = " x ".join(f"{extent:.0f}" for extent in np.ptp(obj.hull, axis=0) * 1e3)
         raise InputError(f"The gripper fits nowhere on {obj.name!r} ({size} mm). {_needs(jaws)}")
     return grasp
+
+
+def can_grasp(obj: GraspObject, jaws: Jaws = _DEFAULT_JAWS) -> bool:
+    planner = _planner(obj, jaws)
+    return any(rest.example for rest in planner.resting + planner.propped)
 
 
 def grasp_at(

@@ -21,8 +21,11 @@ _CONTACT_DEPTH = 0.001
 _ALIGNING_DEPTH = 0.0025
 _ALIGNED = math.cos(math.radians(0.7))
 _SQUARE = math.cos(math.radians(12))
+_HOPELESS = math.cos(math.radians(30))
+_TRIAL_TURN = math.radians(10)
+_LEAST_ROUNDNESS = 0.3
 _CONTACT_MISMATCH = 0.003
-_CENTRAL_SHARE = 0.6
+_CENTRAL_SHARE = 0.7
 _LEAST_CONTACT_POINTS = 4
 _ANCHOR_SLACK = 0.003
 
@@ -68,15 +71,16 @@ class Grasp:
 
 
 class _Contact(NamedTuple):
-    """One pad's touch: the pad's x, the (y, z) centre of the touch, and the object's mean normals.
+    """One pad's touch: the pad's x, the (y, z) centre and spread of the touch, and the object's normals.
 
-    `normal` is taken over the touch and `wide_normal` also around it. Both point towards +x.
+    `normal` is the unit mean over the touch, and `aligning` the sum over its surroundings. Both point to +x.
     """
 
     x: float
     centre: np.ndarray
+    spread: np.ndarray
     normal: np.ndarray
-    wide_normal: np.ndarray
+    aligning: np.ndarray
     firm: bool
 
 
@@ -117,9 +121,9 @@ def fit_jaws(
     normals *= np.sign(normals[0])
     left, right = _touch(points, normals, -1), _touch(points, normals, 1)
 
-    square_axis = _unit(left.wide_normal + right.wide_normal)
-    if min(left.wide_normal[0], right.wide_normal[0]) < 2 * _SQUARE - 1.1:
+    if min(left.normal[0], right.normal[0]) < _HOPELESS:
         return None
+    square_axis = _unit(left.aligning + right.aligning)
     if realignments and square_axis[0] < _ALIGNED:
         return fit_jaws(surface, jaws, anchor, square_axis @ rotation, down, choice, realignments - 1)
 
@@ -128,7 +132,7 @@ def fit_jaws(
     protrusion = max(left.x - low, high - right.x)
     room = min(_WANTED_CLEARANCE, (jaws.max_opening - width) / 2, gap - jaws.finger_thickness - _MARGIN)
     clear = room > protrusion + _MARGIN and max(left.x - beside.min(), beside.max() - right.x) < _OVERHANG
-    if not (clear and _are_opposed(left, right, jaws)):
+    if not (clear and _are_opposed(left, right, jaws)) or _is_on_edges(points, width):
         return None
     point = anchor + rotation[0] * (left.x + right.x) / 2
     return Grasp(
@@ -166,19 +170,30 @@ def _touch(points: np.ndarray, normals: np.ndarray, side: int) -> _Contact:
     first = float(outwards.max())
     pressure = np.maximum(outwards - (first - _CONTACT_DEPTH), 0)
     around = np.maximum(outwards - (first - _ALIGNING_DEPTH), 0) * normals[0] ** 2
+    pressure /= pressure.sum()
+    centre = points[1:] @ pressure
     return _Contact(
         x=side * first,
-        centre=points[1:] @ pressure / pressure.sum(),
+        centre=centre,
+        spread=np.abs(points[1:] - centre[:, None]) @ pressure,
         normal=_unit(normals @ pressure),
-        wide_normal=_unit(normals @ around),
+        aligning=normals @ around,
         firm=bool(np.count_nonzero(pressure) >= _LEAST_CONTACT_POINTS),
     )
 
 
+def _is_on_edges(points: np.ndarray, width: float) -> bool:
+    """Whether the jaws hold two upright edges, off which the object would turn as they squeeze."""
+    cos, sin = math.cos(_TRIAL_TURN), math.sin(_TRIAL_TURN)
+    turned = np.array([[cos, sin], [cos, -sin]], np.float32) @ points[:2]
+    return bool(np.ptp(turned, axis=1).min() < width * (cos + _LEAST_ROUNDNESS * (1 - cos)))
+
+
 def _are_opposed(left: _Contact, right: _Contact, jaws: Jaws) -> bool:
-    """Both touches are firm, square, away from the pad's edge, and in line with each other."""
+    """Both touches are firm, square, away from the pad's edge, and the smaller one faces the larger."""
+    allowed = _CONTACT_MISMATCH + np.abs(left.spread - right.spread)
     central = _CENTRAL_SHARE * np.array(jaws.pad) / 2
-    return math.dist(left.centre, right.centre) < _CONTACT_MISMATCH and all(
+    return math.hypot(*(left.centre - right.centre) / allowed) < 1 and all(
         touch.firm and touch.normal[0] > _SQUARE and (np.abs(touch.centre) < central).all()
         for touch in (left, right)
     )

@@ -5,7 +5,8 @@ from scipy.spatial import ConvexHull
 
 _MOST_RESTS = 12
 _SAME_REST = np.cos(np.radians(10))
-_UPRIGHT_BONUS = 0.5
+_UPRIGHT_GAIN = 10
+_MOST_UPRIGHT_BONUS = 0.5
 
 
 def resting_directions(hull_points: np.ndarray, centre_of_mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -31,12 +32,15 @@ def resting_directions(hull_points: np.ndarray, centre_of_mass: np.ndarray) -> t
     solid_angles = 2 * np.arctan2(np.abs(np.linalg.det(rays)), 1 + cosines)
     chances = np.bincount(ends_on, solid_angles / solid_angles.sum(), len(faces))
 
-    downs, weights = [], []
+    downs: list[np.ndarray] = []
+    weights = []
     while chances.any() and len(downs) < _MOST_RESTS:
         down = normals[chances.argmax()]
         alike = normals @ down > _SAME_REST
         downs.append(down)
-        weights.append(chances[alike].sum() + _UPRIGHT_BONUS * (-down[2] > _SAME_REST))
+        chance = chances[alike].sum()
+        bonus = min(_UPRIGHT_GAIN * chance, _MOST_UPRIGHT_BONUS) if -down[2] > _SAME_REST else 0
+        weights.append(chance + bonus)
         chances[alike] = 0
     return np.array(downs), np.divide(weights, sum(weights))
 
