@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -109,28 +110,38 @@ class _StoredImages:
         return images[0] if spans.ndim == 1 else images
 
 
+@dataclass(frozen=True, eq=False)
+class _Location:
+    path: Path
+    group: str
+    layout: dict[str, Any]
+
+
+# Bounded here rather than kept by each episode, so that a long list of episodes stays small.
+@lru_cache(maxsize=64)
+def _load(location: _Location) -> Stream:
+    path, group, layout = location.path, location.group, location.layout
+    with _opened(path) as file:
+        times = file[f"{group}/times"][()]
+        if layout["encoding"] == "raw":
+            samples = file[f"{group}/samples"][()]
+        else:
+            samples = _StoredImages(path, f"{group}/bytes", file[f"{group}/spans"][()], layout)
+    return Stream(times, samples, layout["intrinsics"])
+
+
 class _StoredStreams(Mapping[str, Stream]):
     def __init__(self, path: Path, group: str, layouts: dict[str, dict[str, Any]]) -> None:
-        self._path, self._group, self._layouts = path, group, layouts
-        self._loaded: dict[str, Stream] = {}
+        self._locations = {name: _Location(path, f"{group}/{name}", each) for name, each in layouts.items()}
 
     def __getitem__(self, name: str) -> Stream:
-        if name not in self._loaded:
-            layout, group = self._layouts[name], f"{self._group}/{name}"
-            with _opened(self._path) as file:
-                times = file[f"{group}/times"][()]
-                if layout["encoding"] == "raw":
-                    samples = file[f"{group}/samples"][()]
-                else:
-                    samples = _StoredImages(self._path, f"{group}/bytes", file[f"{group}/spans"][()], layout)
-            self._loaded[name] = Stream(times, samples, layout["intrinsics"])
-        return self._loaded[name]
+        return _load(self._locations[name])
 
     def __contains__(self, name: object) -> bool:
-        return name in self._layouts
+        return name in self._locations
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._layouts)
+        return iter(self._locations)
 
     def __len__(self) -> int:
-        return len(self._layouts)
+        return len(self._locations)

@@ -1,6 +1,6 @@
 """What changed on a gel between frames, measured alike for any size, tint and marker layout.
 
-Lengths are shares of the image's width. Colours are logarithms of ratios, so lighting and tint cancel.
+Lengths are shares of the image's width. Colours are relative to brightness, so the exposure cancels.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _SIZE = (160, 120)
 _SHADING_SIZE = (80, 60)
 _WIDER_THAN_A_MARKER = np.ones((15, 15), np.uint8)
 _MARKER_DARKNESS = 0.25
-# Changes of log colour below this are what noise, compression and moving markers' rims leave.
+# Changes of colour below this are what noise, compression and moving markers' rims leave.
 _SHADING_NOISE = 0.004
 _CONTACT_CONTRAST = 0.04
 _MOTION_NOISE = 0.0005
@@ -30,7 +30,7 @@ class GelFrame:
 
     Attributes:
         darkness: uint8; the markers alone, bright on black.
-        shading: Log colour with the markers filled in and the exposure removed.
+        shading: Colour over brightness, with the markers filled in and the mean tint removed.
         relief: The shading less its smooth part, which leaves the imprint without needing a reference.
     """
 
@@ -50,11 +50,10 @@ def take_apart(image: np.ndarray) -> GelFrame:
 
     clear = cv2.resize(1 - covered.astype(np.float32), _SHADING_SIZE, interpolation=cv2.INTER_AREA)
     clear = cv2.merge([(clear > 0.99) + np.float32(1e-4)] * 3)
-    colour = cv2.log(cv2.resize(small, _SHADING_SIZE, interpolation=cv2.INTER_AREA) + np.float32(10))
-    weighted = colour * clear
-    filled = (_blur(weighted, 3) + 0.05 * _blur(weighted, 9)) / (_blur(clear, 3) + 0.05 * _blur(clear, 9))
-    # Without brightness, what is left of a marker's soft rim goes too.
-    shading = cv2.transform(filled, np.eye(3, dtype=np.float32) - np.float32(1 / 3))
+    weighted = cv2.resize(small, _SHADING_SIZE, interpolation=cv2.INTER_AREA) * clear
+    filled = _blur(weighted, 3) + 0.05 * _blur(weighted, 9) + 1e-6
+    # Dividing by brightness removes the exposure, the weights above and what is left of a marker's rim.
+    shading = filled / cv2.transform(filled, np.full((3, 3), 1 / 3, np.float32))
     shading = cv2.subtract(shading, cv2.mean(shading))  # type: ignore[call-overload]
     return GelFrame(darkness, shading, shading - _smooth_part(shading))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -104,7 +105,8 @@ def _read_index(index: Path) -> list[_Clip]:
         if path in clips:
             raise InputError(f"{row.where}: {name} is listed twice. Keep one row for each clip.")
         # "Mug" and "mug" as two objects would put one mug on both sides of a split.
-        object_name = spellings.setdefault(row.text("object").casefold(), row.text("object"))
+        object_name = unicodedata.normalize("NFC", row.text("object"))
+        object_name = spellings.setdefault(object_name.casefold(), object_name)
         clips[path] = _Clip(name, object_name, _LABELS[label.casefold()], path)
     if not clips:
         raise InputError(f"{index} lists no clips.")
