@@ -1,10 +1,13 @@
 """Reading OBJ, STL, PLY and GLB files."""
 
 import hashlib
+from codecs import BOM_UTF8
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import trimesh
+from trimesh.resolvers import FilePathResolver
 
 from poseit_sim.errors import InputError
 from poseit_sim.mesh import Mesh
@@ -17,6 +20,7 @@ MAX_FACES = 300_000
 MAX_FILE_BYTES = 100_000_000
 SIZE_RANGE = (0.005, 0.6)
 _LEAST_THICKNESS = 1e-4
+_OBJ_WHITESPACE = bytes.maketrans(b"\t", b" ")
 _FACE_MARKS = {".obj": b"\nf ", ".stl": b"endfacet"}
 
 
@@ -36,7 +40,8 @@ def mesh_digest(mesh: Mesh) -> str:
 
 
 def _read_parts(path: Path) -> list[trimesh.Trimesh]:
-    if path.suffix.lower() not in SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
         raise InputError(f"{path} is not a mesh that can be read. Use one of: {', '.join(SUFFIXES)}.")
     if not path.is_file():
         raise InputError(f"The mesh file {path} does not exist.")
@@ -46,13 +51,16 @@ def _read_parts(path: Path) -> list[trimesh.Trimesh]:
         raise InputError(
             f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Simplify the mesh."
         )
+    content = path.read_bytes()
+    if suffix == ".obj":
+        content = content.removeprefix(BOM_UTF8).translate(_OBJ_WHITESPACE)
     # Text formats parse slowly, so their faces are counted first.
-    if mark := _FACE_MARKS.get(path.suffix.lower()):
-        _check_face_count(path, path.read_bytes().count(mark))
+    if suffix in _FACE_MARKS:
+        _check_face_count(path, content.count(_FACE_MARKS[suffix]))
     try:
-        scene = trimesh.load_scene(path, process=False)
+        scene = trimesh.load_scene(BytesIO(content), suffix[1:], FilePathResolver(path), process=False)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file leads them to.
-        raise InputError(f"{path} cannot be read as {path.suffix[1:].upper()}: {error}") from error
+        raise InputError(f"{path} cannot be read as {suffix[1:].upper()}: {error}") from error
 
     placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
     count = sum(len(part.faces) for part in placed if isinstance(part, trimesh.Trimesh))

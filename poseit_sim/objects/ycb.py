@@ -54,7 +54,8 @@ def _textured(plain: Mesh, path: Path) -> Mesh:
     distances, nearest = KDTree(plain.vertices).query(mesh.vertices)
     if len(mesh.faces) != len(plain.faces) or distances.max() > _SAME_VERTEX:
         raise InputError(f"{path} is not YCB's google_16k scan of that object: its shape differs.")
-    if mesh.texture is None:
+    # Without a usable material file, trimesh supplies a flat grey image.
+    if mesh.texture is None or np.ptp(mesh.texture) == 0:
         raise InputError(f"The texture of {path} is missing or damaged.")
     return replace(
         mesh, vertices=plain.vertices[nearest], reliefs=plain.reliefs, face_relief=plain.face_relief

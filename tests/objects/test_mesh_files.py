@@ -53,6 +53,12 @@ def test_faulty_surfaces_give_the_same_solid(tmp_path, fault):
     assert_is_the_brick(load(tmp_path / "brick.stl"))
 
 
+def test_an_obj_may_have_a_byte_order_mark_and_tabs(tmp_path):
+    text = brick().export(file_type="obj", header=None).strip().replace(" ", "\t")
+    (tmp_path / "brick.obj").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert_is_the_brick(load(tmp_path / "brick.obj"))
+
+
 def test_millimetres_need_a_stated_unit(tmp_path):
     brick(1000).export(tmp_path / "brick.stl")
     with pytest.raises(InputError, match=r"millimetres.*mesh_unit"):

@@ -88,6 +88,7 @@ def test_the_checksum_decides(fetch, cache, monkeypatch):
     ("make_archive", "message"),
     [
         (lambda: None, "404"),
+        (lambda: pack({**archive_files(), f"{NAME}/google_16k/textured.mtl": b""}), "missing or damaged"),
         (lambda: b"<html>Sign in</html>", "is not the textured scan"),
         (lambda: pack(archive_files())[:50_000], "is not the textured scan"),
         (lambda: pack({"readme.txt": b"x"}), "textured.obj"),
