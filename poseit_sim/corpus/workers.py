@@ -1,6 +1,9 @@
 """Run one function over many indices in fresh, single-threaded processes."""
 
+import os
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator
 from itertools import islice
@@ -18,8 +21,6 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Enough queued work that one slow episode does not leave the other workers idle.
 _QUEUED_PER_WORKER = 8
-# A worker whose parent was killed exits after this long.
-_IDLE_SECONDS = 30
 
 _job: Callable[[int], Any]
 
@@ -38,7 +39,7 @@ def map_in_order(
         yield from map(job, indices)
         return
     pool = ProcessPoolExecutor(
-        workers, timeout=_IDLE_SECONDS, initializer=_start, initargs=(job, initializer), env=_ONE_THREAD
+        workers, initializer=_start, initargs=(job, initializer, os.getpid()), env=_ONE_THREAD
     )
     finished = False
     try:
@@ -58,13 +59,21 @@ def map_in_order(
         pool.shutdown(kill_workers=not finished)
 
 
-def _start(job: Callable[[int], Any], initializer: Callable[[], object] | None) -> None:
+def _start(job: Callable[[int], Any], initializer: Callable[[], object] | None, parent: int) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     cv2.setNumThreads(1)
     if initializer:
         initializer()
+
+
+def _exit_with(parent: int) -> None:
+    """A worker whose parent was killed would otherwise wait on its pipe for ever."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _run(index: int) -> Any:
