@@ -13,9 +13,11 @@ import multiprocessing.util
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import platformdirs
 
 from poseit_sim.errors import InputError, require_within
@@ -37,6 +39,7 @@ _lock = threading.RLock()
 _threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _arch = ti.cpu
 _own_runtime: Any = None
+_launched: weakref.WeakKeyDictionary[Any, dict[Any, Any]] = weakref.WeakKeyDictionary()
 
 
 def array(dtype: Any, ndim: int, *element: int) -> Any:
@@ -47,17 +50,52 @@ def array(dtype: Any, ndim: int, *element: int) -> Any:
 
 
 def kernel(function: Callable[..., None]) -> Callable[..., None]:
-    """Like `ti.kernel`, but starts the runtime when needed and may be called from any thread."""
-    compiled = ti.kernel(function)
+    """Like `ti.kernel`, but starts the runtime when needed and may be called from any thread.
+
+    Static arguments come last. Taichi checks the first call with each combination of array types. Later ones
+    skip its Python layer, which takes longer than a small kernel does.
+    """
+    checked = ti.kernel(function)._primal
+    types = [argument.annotation for argument in checked.arguments]
+    array_axes = {slot: kind.ndim for slot, kind in enumerate(types) if hasattr(kind, "ndim")}
+    statics = [slot for slot, kind in enumerate(types) if kind is Static]
+    integers = [slot for slot, kind in enumerate(types) if kind is Int]
+    reals = [slot for slot, kind in enumerate(types) if kind is Float]
 
     @functools.wraps(function)
     def launch(*arguments: Any) -> None:
+        layouts = [_layout(arguments[slot], axes) for slot, axes in array_axes.items()]
+        key = (function, *layouts, *[arguments[slot] for slot in statics])
         with _lock:
-            if _program() is None:
-                _start()
-            compiled(*arguments)
+            program = _program() or _start()
+            known = _launched.setdefault(ti.lang.impl.get_runtime(), {})
+            if key not in known:
+                checked(*arguments)
+                if all(layouts):
+                    built = checked.compiled_kernels[checked.ensure_compiled(*arguments)]
+                    known[key] = (
+                        built,
+                        program.compile_kernel(program.config(), program.get_device_caps(), built),
+                    )
+                return
+            built, compiled = known[key]
+            context = built.make_launch_context()
+            for slot, axes in array_axes.items():
+                values = arguments[slot]
+                address, shape = values.ctypes.data, values.shape[:axes]
+                context.set_arg_external_array_with_shape((slot,), address, values.nbytes, shape, 0)
+            for slot in integers:
+                context.set_arg_int((slot,), int(arguments[slot]))
+            for slot in reals:
+                context.set_arg_float((slot,), float(arguments[slot]))
+            program.launch_kernel(compiled, context)
 
     return launch
+
+
+def _layout(values: Any, axes: int) -> tuple[Any, ...] | None:
+    plain = isinstance(values, np.ndarray) and values.flags.c_contiguous
+    return (values.dtype, values.ndim, values.shape[axes:]) if plain else None
 
 
 def share_next_loop(parallel: bool) -> None:
@@ -105,7 +143,7 @@ def _program() -> Any:
     return ti.lang.impl.get_runtime().prog
 
 
-def _start() -> None:
+def _start() -> Any:
     global _own_runtime
     cache = platformdirs.user_cache_path("poseit-sim") / "kernels"
     try:
@@ -131,11 +169,13 @@ def _start() -> None:
     _own_runtime = ti.lang.impl.get_runtime()
     # Stopping writes the cache. Unlike atexit, this also runs when a worker process ends.
     multiprocessing.util.Finalize(None, _stop, exitpriority=0)
+    return _program()
 
 
 def _stop() -> None:
     with _lock:
         if ti.lang.impl.get_runtime() is _own_runtime:
+            _launched.clear()
             ti.reset()
 
 

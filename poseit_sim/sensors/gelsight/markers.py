@@ -1,0 +1,109 @@
+"""How press, shear and twist move the markers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from poseit_sim.errors import InputError, require_within
+from poseit_sim.render.devices import Array, Host
+from poseit_sim.render.gel_markers import draw_markers, friction_traction
+from poseit_sim.sensors.gelsight.grids import COARSE, bell, centres
+from poseit_sim.sensors.gelsight.preset import Preset
+
+# The gel stiffens as it shears, and no marker gets further from its place than this many metres.
+_FURTHEST = 0.004
+_LARGEST_LOAD = 1e4
+
+
+@dataclass(frozen=True)
+class GelLoad:
+    """What the object does to the gel besides pressing it, in the pad frame.
+
+    The patch can carry a shear of friction x normal force, or a twist of that times its radius, or a mix
+    on the ellipsoid between them. Under a larger load the object slides, and the markers go no further.
+
+    Attributes:
+        shear: (x, y) newtons.
+        twist: Newton metres about +z through the centre of pressure. Positive turns x towards y.
+        friction: Coefficient between the gel and the object.
+        normal: Newtons. By default, the sum of the pressure that is in view.
+    """
+
+    shear: tuple[float, float] = (0.0, 0.0)
+    twist: float = 0.0
+    friction: float = 1.0
+    normal: float | None = None
+
+    def __post_init__(self) -> None:
+        if np.shape(self.shear) != (2,):
+            raise InputError(f"shear must be (x, y) in newtons, not {self.shear!r}.")
+        for component in self.shear:
+            require_within("shear", component, -_LARGEST_LOAD, _LARGEST_LOAD, "N")
+        require_within("twist", self.twist, -_LARGEST_LOAD, _LARGEST_LOAD, "N m")
+        require_within("friction", self.friction, 0, 100)
+        if self.normal is not None:
+            require_within("normal", self.normal, 0, _LARGEST_LOAD, "N")
+
+
+class Markers:
+    """A preset's markers at one image size.
+
+    Attributes:
+        rest: (M, 2) column and row of each marker on the untouched gel.
+    """
+
+    def __init__(self, preset: Preset, size: tuple[int, int], device: Host) -> None:
+        self._preset, self._device = preset, device
+        height, width = preset.view
+        self._pixel = width / size[1], height / size[0]
+        self._cell = width / COARSE[1], height / COARSE[0]
+        dots = preset.markers.copy()
+        dots[:, :2] = (0.5 + (dots[:, :2] - 0.5) * preset.zoom) * size[::-1] - 0.5
+        self._dots, self.rest = device.put(dots), device.put(dots[:, :2])
+
+        flow = preset.flow
+        (rows, rows_slope), (columns, columns_slope) = (
+            _spreading(cells, side, flow.widths) for cells, side in zip(COARSE, preset.view, strict=True)
+        )
+        squeeze, compliance = np.reshape([flow.squeeze, flow.compliance], (2, -1, 1, 1))
+        # Indexed by direction, x then y, and by part, near then far.
+        self._press = (
+            device.put(-squeeze * np.stack([rows, rows_slope])),
+            device.put(np.stack([columns_slope, columns]).swapaxes(2, 3)),
+        )
+        self._drag = device.put(compliance * rows), device.put(columns.swapaxes(1, 2))
+        places = np.meshgrid((centres(COARSE[1]) - 0.5) * width, (centres(COARSE[0]) - 0.5) * height)
+        self._swell = device.put(flow.magnification / np.prod(COARSE) * np.stack(places))
+
+    def traction(self, cells: Array, loads: Sequence[GelLoad]) -> Array:
+        """(N, 2, *COARSE) pascals along x and y, for (N, *COARSE) mean depths."""
+        rows = [(*load.shear, load.twist, load.friction, load.normal or 0) for load in loads]
+        traction = self._device.empty((len(cells), 2, *COARSE))
+        pressure = self._preset.layer.pressure(cells)
+        parallel = self._device.is_worth_sharing(cells, 4000)
+        friction_traction(pressure, self._device.put(rows), *self._cell, traction, parallel)
+        return traction
+
+    def draw(self, cells: Array, loads: Sequence[GelLoad] | None, images: Array) -> Array:
+        """Draw the markers into the images, and return their (N, M, 2) displacements in pixels."""
+        shifts = self._device.empty((len(cells), len(self._dots), 2))
+        if len(self._dots):
+            parallel = len(cells) > 1 and self._device.is_worth_sharing(images, 100_000)
+            flow, blur = self._flow(cells, loads), self._preset.marker_blur
+            draw_markers(flow, self._dots, *self._pixel, blur, images, shifts, parallel)
+        return shifts
+
+    def _flow(self, cells: Array, loads: Sequence[GelLoad] | None) -> Array:
+        parts = self._press[0] @ cells[:, None, None] @ self._press[1]
+        if loads is not None:
+            parts += self._drag[0] @ self.traction(cells, loads)[:, :, None] @ self._drag[1]
+        flow = parts.sum(2) + cells.sum((1, 2))[:, None, None, None] * self._swell
+        return flow / (1 + (flow * flow).sum(1)[:, None] / _FURTHEST**2) ** 0.5
+
+
+def _spreading(cells: int, side: float, widths: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    """Gaussians of each width, and their slopes. Nothing lies beyond the pad, so the gel is free to leave it."""
+    bells = np.stack([bell(centres(cells), cells, width / side) for width in widths])
+    bells /= np.maximum(np.reshape(widths, (-1, 1, 1)) * cells / side, 0.4) * np.sqrt(2 * np.pi)
+    return bells, np.gradient(bells, side / cells, axis=1)

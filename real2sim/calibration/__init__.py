@@ -1,0 +1,1 @@
+"""Calibrations: real recordings in, sensor presets out."""

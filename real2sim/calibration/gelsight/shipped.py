@@ -1,0 +1,55 @@
+"""How the shipped presets are fitted: `python -m real2sim.calibration.gelsight.shipped DATA OUT`.
+
+DATA holds gelsight/balls_cmu and gelsight/balls_mini, in the layout of `real2sim calibrate gelsight`,
+gelsight/balls_cmu_small likewise, and poseit/frames. The backgrounds keep only their smooth light.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+
+from poseit_sim.sensors.elastic_layer import ElasticLayer
+from poseit_sim.sensors.gelsight import Preset
+from real2sim.calibration.gelsight.background import adopted, find_dots
+from real2sim.calibration.gelsight.command import fit_to_presses
+from real2sim.calibration.gelsight.folder import Folder
+
+_SIZE = (480, 640)
+_BACKGROUND_ORDERS = (18, 24)
+_TAXIM = "Taxim (Si and Yuan 2022, MIT licence)"
+
+
+def fit_cmu(data: Path) -> Preset:
+    preset = fit_to_presses(Folder(data / "gelsight/balls_cmu", None), 2.0, 0.0295).preset
+    return replace(preset, credit=f"Fitted to 48 ball presses published with {_TAXIM}.")
+
+
+def fit_mini(data: Path) -> Preset:
+    preset = fit_to_presses(Folder(data / "gelsight/balls_mini", None), 2.0, 0.0295).preset
+    return replace(preset, credit=f"Fitted to 24 presses on a GelSight Mini in the PyPI package of {_TAXIM}.")
+
+
+def fit_poseit(data: Path) -> Preset:
+    """PoseIt has no ball presses, so the lights are those of a sensor with the same colours."""
+    lights = fit_to_presses(Folder(data / "gelsight/balls_cmu_small", None), 2.0, 0.1245).preset
+    squashed = Folder(data / "poseit/frames/flashlight_1612558475_F80_pose8_frame0.png", None).background
+    frame, layer = cv2.resize(squashed, _SIZE[::-1], interpolation=cv2.INTER_CUBIC), ElasticLayer()
+    preset = adopted(lights, frame, find_dots(frame), layer.extent[1] / _SIZE[1])
+    credit = (
+        "Background and markers fitted to a frame of PoseIt (Kanitkar, Jiang and Yuan 2022). "
+        f"Lights fitted to 49 ball presses published with {_TAXIM}."
+    )
+    return replace(preset, layer=layer, noise=lights.noise, credit=credit)
+
+
+def main(data: Path, out: Path) -> None:
+    for name, fit in {"gelsight-cmu": fit_cmu, "gelsight-mini": fit_mini, "poseit": fit_poseit}.items():
+        preset = fit(data)
+        smooth = preset.background[:, : _BACKGROUND_ORDERS[0], : _BACKGROUND_ORDERS[1]]
+        (out / f"{name}.npz").write_bytes(replace(preset, background=smooth).to_bytes())
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
