@@ -13,10 +13,10 @@ class Material(NamedTuple):
 # A soft gel grips by adhesion, so smooth faces hold better than fibrous ones.
 MATERIALS = {
     "fabric": Material(0.4, ("weave", 1.2, 0.25)),
-    "paper": Material(0.5, ("stipple", 0.7, 0.07)),
-    "cardboard": Material(0.6, ("grain", 0.7, 0.04)),
-    "wood": Material(0.65, ("grain", 1.3, 0.12)),
-    "matte plastic": Material(0.75, ("stipple", 1.1, 0.05)),
+    "paper": Material(0.5, ("stipple", 0.7, 0.12)),
+    "cardboard": Material(0.6, ("grain", 0.7, 0.07)),
+    "wood": Material(0.65, ("grain", 1.3, 0.18)),
+    "matte plastic": Material(0.75, ("stipple", 1.1, 0.09)),
     "metal": Material(0.8, ("grain", 0.4, 0.012)),
     "leather": Material(0.85, ("pores", 1.5, 0.1)),
     "plastic": Material(0.9, ("stipple", 3.0, 0.012)),

@@ -58,7 +58,7 @@ def _read_parts(path: Path) -> list[trimesh.Trimesh]:
     if suffix in _FACE_MARKS:
         _check_face_count(path, content.count(_FACE_MARKS[suffix]))
     try:
-        scene = trimesh.load_scene(BytesIO(content), suffix[1:], FilePathResolver(path), process=False)
+        scene = trimesh.load_scene(BytesIO(content), suffix[1:], FilePathResolver(str(path)), process=False)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file leads them to.
         raise InputError(f"{path} cannot be read as {suffix[1:].upper()}: {error}") from error
 
