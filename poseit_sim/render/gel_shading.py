@@ -11,6 +11,7 @@ from typing import Any
 from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, ti
 
 TERMS = 10
+DEPTH_TERM = 9
 LAYERS = 6
 WIDEST_STRIP = 32
 # Flags of a cell of the coarse grid, which has half the rows and columns of the layers.
@@ -86,7 +87,7 @@ def _terms(around, drape, drape_slope, pixel):
 
 @kernel
 def sample_terms(depth: Maps, layers: Layers, pixels: Pixels, pixel_x: Float, pixel_y: Float, out: Samples):
-    """What `shade` would weigh at some (row, column) of the first frame: the terms, then the shadows' share."""
+    """What `shade` weighs at some (row, column) of the first frame: the terms, then the shadows' share."""
     share_next_loop(False)
     for k in range(pixels.shape[0]):
         row, column = pixels[k]

@@ -103,7 +103,7 @@ class Markers:
 
 
 def _spreading(cells: int, side: float, widths: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-    """Gaussians of each width, and their slopes. Nothing lies beyond the pad, so the gel is free to leave it."""
+    """Gaussians of each width, and their slopes. The gel is free to bulge past the pad's edges."""
     bells = np.stack([bell(centres(cells), cells, width / side) for width in widths])
     bells /= np.maximum(np.reshape(widths, (-1, 1, 1)) * cells / side, 0.4) * np.sqrt(2 * np.pi)
     return bells, np.gradient(bells, side / cells, axis=1)

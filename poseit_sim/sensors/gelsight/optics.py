@@ -10,10 +10,12 @@ from poseit_sim.sensors.gelsight.grids import COARSE, FINE, blur, centres, evalu
 from poseit_sim.sensors.gelsight.preset import SHADOW_SIDES, Preset
 
 DEEPEST = 0.02
+MM_PER_METRE = 1000
 
 # The gel beside a wide contact sinks to half of this share of its depth.
 _DRAPE = 0.6
-_MM_PER_METRE = 1000
+# Steepens the drape, for the part of a sharp edge's drop that no pixel can show as a slope.
+_SKIRT = 1.6
 _FAINTEST_LEVEL = 0.5
 _SHALLOWEST_DRAPE = 1e-9
 _FEWEST_STRIPS = 10
@@ -32,7 +34,7 @@ class _Axis:
             device.put(matrix.T if axis else matrix)
             for matrix in (
                 drape,
-                np.gradient(drape, side / fine, axis=0),
+                _SKIRT * np.gradient(drape, side / fine, axis=0),
                 halve,
                 blur(places, coarse, step / 2),
                 resample(centres(fine), coarse),
@@ -50,7 +52,7 @@ class Optics:
     def __init__(self, preset: Preset, size: tuple[int, int], device: Host) -> None:
         height, width = size
         self.pixel = preset.view[1] / width, preset.view[0] / height
-        self._device = device
+        self._device, self._tallest_shadow = device, preset.tallest_shadow
         self._rows, self._columns = _Axis(preset, 0, device), _Axis(preset, 1, device)
 
         planes = evaluate(preset.background, centres(height), centres(width), preset.zoom)
@@ -65,7 +67,7 @@ class Optics:
         weights = weights.transpose(2, 3, 0, 1)
         self._weights = device.put(np.stack([weights[:, :-1], np.diff(weights, axis=1) / self._strip], 2))
 
-        shadows = evaluate(preset.shadows * _MM_PER_METRE, *map(centres, COARSE), preset.zoom)
+        shadows = evaluate(preset.shadows * MM_PER_METRE, centres(COARSE[0]), centres(COARSE[1]), preset.zoom)
         by_side = shadows.reshape(3, SHADOW_SIDES, SHADOW_SIDES, *COARSE)
         self._shadows = device.put(by_side.transpose(0, 1, 3, 2, 4))
 
@@ -106,7 +108,7 @@ class Optics:
         places = ((pixels + 0.5) / depth.shape * COARSE - 0.5).astype(np.float32)
         shadows = [
             cv2.remap(each, places[:, 1:], places[:, :1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for each in cv2.split(overhang * _MM_PER_METRE)
+            for each in cv2.split(overhang * MM_PER_METRE)
         ]
         return np.hstack([samples[:, :-1], samples[:, -1:] * np.hstack(shadows)])
 
@@ -119,7 +121,7 @@ class Optics:
         return layers
 
     def _overhang(self, drape: Array) -> Array:
-        """(N, 3, rows, 3, columns) metres by which the gel around each cell stands in the way of the light."""
+        """(N, 3, rows, 3, columns) metres by which the gel around each cell stands in the light's way."""
         nearby = self._rows.nearby @ drape @ self._columns.nearby
         nearby = nearby.reshape(-1, SHADOW_SIDES, COARSE[0], SHADOW_SIDES, COARSE[1])
-        return (nearby - drape[:, None, :, None]).clip(0, None)
+        return (nearby - drape[:, None, :, None]).clip(0, self._tallest_shadow)

@@ -58,6 +58,7 @@ class Preset:
         markers: (M, 4) x and y as fractions of the pad, radius in metres, and opacity.
         drape_width: Deviation in metres of the Gaussian by which the gel sinks around a contact.
         shadow_length: Metres between the places of that block.
+        tallest_shadow: Metres beyond which a deeper gel darkens no further: the most that the fit saw.
         marker_blur: Width of a marker's edge in metres.
         noise: Deviation of the camera's noise in levels.
         zoom: The camera sees the middle 1 / zoom of the pad.
@@ -72,6 +73,7 @@ class Preset:
     markers: np.ndarray
     drape_width: float
     shadow_length: float
+    tallest_shadow: float
     marker_blur: float
     noise: float
     flow: Flow = Flow()
@@ -155,6 +157,6 @@ def _checked(preset: Preset) -> Preset:
         preset.flow.widths,
         preset.markers[:, 2],
     ]
-    if not (np.hstack([*layer, *lengths]) > 0).all():
+    if not all(np.all(np.greater(values, 0)) for values in [*layer, *lengths]):
         raise InputError("its lengths and its stiffness must be positive.")
     return preset

@@ -112,7 +112,8 @@ class GelSight:
         """The (H, W, 3) or (N, H, W, 3) uint8 RGB image.
 
         Args:
-            depth: (H, W) or (N, H, W) metres that the object reaches into the resting gel. Up to 0 is no touch.
+            depth: (H, W) or (N, H, W) metres that the object reaches into the resting gel. 0 or less
+                is no touch.
             load: The shear and twist that drag the markers: one for all frames, or one for each.
             rng: Adds the camera's noise and exposure drift.
         """
@@ -144,7 +145,7 @@ class GelSight:
             raise InputError(f"A depth map must be an array of numbers: {error}") from error
         if depth.ndim not in (2, 3) or tuple(depth.shape[-2:]) != self.size:
             raise InputError(
-                f"This GelSight takes depth maps of shape {self.size} or (N, {self.size[0]}, {self.size[1]}), "
+                f"This GelSight takes depths of shape {self.size} or (N, {self.size[0]}, {self.size[1]}), "
                 f"not {tuple(depth.shape)}. Its size is set by GelSight(size=(height, width))."
             )
         return depth

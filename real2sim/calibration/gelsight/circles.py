@@ -13,8 +13,9 @@ import numpy as np
 from real2sim.calibration.gelsight.folder import Circle
 
 _SURROUND = 1.35
+_RINGS = 64
 _RADIUS_WHEN_SEARCHING = 14
-_SHARES_OF_BALL = np.geomspace(0.25, 1.1, 14)
+_SHARES_OF_BALL = np.geomspace(0.25, 1.25, 14)
 
 
 def find_circle(image: np.ndarray, ball_radius: float) -> tuple[Circle, float]:
@@ -29,8 +30,15 @@ def find_circle(image: np.ndarray, ball_radius: float) -> tuple[Circle, float]:
     interpolation = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
     patch = cv2.resize(patch, None, fx=factor, fy=factor, interpolation=interpolation)
     circle, contrast = _best(patch, 2 * _RADIUS_WHEN_SEARCHING * np.linspace(0.85, 1.15, 9))
-    circle = circle.scaled(1 / factor)
+    circle = Circle(circle.x, circle.y, _rim(patch, circle)).scaled(1 / factor)
     return Circle(circle.x + rough.x - reach, circle.y + rough.y - reach, circle.radius), contrast
+
+
+def _rim(image: np.ndarray, circle: Circle) -> float:
+    """The radius at which the wheel is strongest. The filter's edge lies further out, where it fades."""
+    rings = cv2.warpPolar(image, (_RINGS, _RINGS), (circle.x, circle.y), circle.radius, cv2.INTER_LINEAR)
+    strength = (abs(np.fft.rfft(rings, axis=0)[1]) ** 2).sum(axis=1)
+    return circle.radius * (_RINGS // 2 + int(strength[_RINGS // 2 :].argmax())) / _RINGS
 
 
 def _best(image: np.ndarray, radii: Iterable[float]) -> tuple[Circle, float]:
@@ -47,7 +55,7 @@ def _best(image: np.ndarray, radii: Iterable[float]) -> tuple[Circle, float]:
         # An edge or a shadow changes colour along one direction only, and gives no determinant.
         _, peak, _, (x, y) = cv2.minMaxLoc(xx * yy - xy * xy)
         found.append((Circle(x, y, float(radius)), max(peak, 0) ** 0.25))
-    return max(found, key=lambda each: each[1] * each[0].radius ** 0.5)
+    return max(found, key=lambda each: each[1])
 
 
 @lru_cache(64)
@@ -56,6 +64,6 @@ def _wheel(radius: float) -> np.ndarray:
     reach = int(radius * _SURROUND) + 1
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1] / radius
     inside, within = (((edge - np.hypot(x, y)) * radius + 0.5).clip(0, 1) for edge in (1, _SURROUND))
-    wheel, ramp = x * inside, x * (within - inside)
+    wheel, ramp = x * (x**2 + y**2) * inside, x * (within - inside)
     kernel = wheel - ramp * (wheel * x).sum() / (ramp * x).sum()
-    return (kernel / (kernel * wheel).sum()).astype(np.float32)
+    return (kernel / (kernel * x * inside).sum()).astype(np.float32)

@@ -38,6 +38,7 @@ _UNLIT = Preset(
     markers=np.zeros((0, 4), np.float32),
     drape_width=_MM,
     shadow_length=_MM,
+    tallest_shadow=1.0,
     marker_blur=0,
     noise=0,
 )

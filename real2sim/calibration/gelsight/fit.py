@@ -8,10 +8,10 @@ import numpy as np
 import scipy.linalg
 
 from poseit_sim.render.devices import HOST
-from poseit_sim.render.gel_shading import TERMS
+from poseit_sim.render.gel_shading import DEPTH_TERM, TERMS
 from poseit_sim.sensors.gelsight import Preset
 from poseit_sim.sensors.gelsight.grids import centres, cosines, evaluate
-from poseit_sim.sensors.gelsight.optics import Optics
+from poseit_sim.sensors.gelsight.optics import MM_PER_METRE, Optics
 from real2sim.calibration.gelsight.presses import Ball, Press
 
 _ORDERS = (4, 5)
@@ -20,9 +20,11 @@ _ZONES = ((0, 1, 600), (1, 2, 500), (2, 4, 200), (4, np.inf, 100))
 _DRAPE_WIDTHS = (0.00035, 0.0002, 0.0006)
 _SHADOW_LENGTHS = (0.002, 0.0013, 0.0028)
 # The gel leaves a ball before the resting surface would, so a press is deeper than its circle implies.
-_DEEPENINGS = (1.25, 1.0, 1.55)
+_DEEPENINGS = (1.25, 1.0, 1.55, 2.5)
 _DEPTH_STEPS = (1.0, 0.8, 1.25)
 _PRIOR = 0.5
+# A contact of a smaller radius, in metres, has no level middle from which to tell the colour of depth alone.
+_NARROW_CONTACT, _RULED_OUT = 0.0008, 1e7
 
 
 @dataclass(frozen=True)
@@ -59,24 +61,27 @@ class LightFit:
             return min(shapes, key=lambda shape: solve(shape)[0])
 
         least = [self._ball.depth_of(press.circle) for press in self._presses]
-        depths = [tuple(min(depth * factor, self._ball.radius) for depth in least) for factor in _DEEPENINGS]
+        depths = [tuple(min(depth * factor, self._ball.deepest) for depth in least) for factor in _DEEPENINGS]
         shape = best(*(_Shape(_DRAPE_WIDTHS[0], _SHADOW_LENGTHS[0], each) for each in depths))
         shape = best(*(replace(shape, drape_width=width) for width in _DRAPE_WIDTHS))
         shape = best(*(replace(shape, shadow_length=length) for length in _SHADOW_LENGTHS))
         shape = best(shape, self._with_better_depths(chosen, shape, solve(shape)[1]))
         series = solve(shape)[1].T.reshape(3, -1, *_ORDERS)
+        lengths = shape.drape_width, shape.shadow_length
+        overhang = max(self._features(k, *lengths, shape.depths[k])[:, TERMS:].max() for k in chosen)
         return replace(
             self._untouched,
             shading=series[:, :TERMS],
             shadows=series[:, TERMS:],
             drape_width=shape.drape_width,
             shadow_length=shape.shadow_length,
+            tallest_shadow=float(overhang) / MM_PER_METRE,
         )
 
     def _with_better_depths(self, chosen: Sequence[int], shape: _Shape, weights: np.ndarray) -> _Shape:
         depths = list(shape.depths)
         for k in chosen:
-            tried = [min(depths[k] * step, self._ball.radius) for step in _DEPTH_STEPS]
+            tried = [min(depths[k] * step, self._ball.deepest) for step in _DEPTH_STEPS]
             errors = [abs(self._design(k, shape, each) @ weights - self._changes[k]).sum() for each in tried]
             depths[k] = tried[int(np.argmin(errors))]
         return replace(shape, depths=tuple(depths))
@@ -94,8 +99,10 @@ class LightFit:
             normal += (design.T @ design).astype(np.float64)
             moment += (design.T @ change).astype(np.float64)
             total += float((change**2).sum())
-        penalty = np.diag(np.resize(_PRIOR * roughness, design.shape[1]))
-        weights = scipy.linalg.solve(normal + penalty, moment, assume_a="pos")
+        penalty = np.resize(_PRIOR * roughness, (design.shape[1] // roughness.size, roughness.size))
+        if np.median([self._presses[k].circle.radius for k in chosen]) * self._ball.pixel < _NARROW_CONTACT:
+            penalty[DEPTH_TERM] = _RULED_OUT
+        weights = scipy.linalg.solve(normal + np.diag(penalty.ravel()), moment, assume_a="pos")
         return total - (weights * moment).sum(), weights.astype(np.float32)
 
     def _design(self, k: int, shape: _Shape, depth: float) -> np.ndarray:

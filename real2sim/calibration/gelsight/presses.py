@@ -15,9 +15,10 @@ MOST_PRESSES = 64
 
 # Contrasts of a colour wheel: in levels, or as shares of the typical press's.
 _FAINTEST_PRESS, _FAINTEST_SHARE = 3.0, 0.25
-_CLEAR_PRESS, _PRESSED_BACKGROUND_SHARE = 12.0, 0.4
+_CLEAR_PRESS, _PRESSED_BACKGROUND_SHARE = 18.0, 0.4
 _WIDEST_CONTACT = 1.25
 _SMALLEST_BALL = 4
+_ROD_DEPTH = 0.0015
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ class Ball:
 
     def depth_map(self, circle: Circle, depth: float, size: tuple[int, ...]) -> np.ndarray:
         squared = self.radius**2 - (circle.distances(size) * self.pixel) ** 2
-        return np.maximum(np.sqrt(np.maximum(squared, 0)) + (min(depth, self.radius) - self.radius), 0)
+        return np.maximum(np.sqrt(np.maximum(squared, 0)) + (depth - self.radius), 0) * (squared > 0)
+
+    @property
+    def deepest(self) -> float:
+        """A small ball on a rod can go in further than its radius."""
+        return max(self.radius, _ROD_DEPTH)
 
     def depth_of(self, circle: Circle) -> float:
         """At which the resting gel would cut the ball in that circle."""

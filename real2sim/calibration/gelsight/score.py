@@ -11,7 +11,7 @@ from real2sim.calibration.gelsight.fit import LightFit
 from real2sim.calibration.gelsight.presses import Ball, Press
 
 FOLDS = 4
-# Depth is not recorded, so each frame gets the best of these shares of the ball's radius.
+# Depth is not recorded, so each frame gets the best of these shares of the deepest press.
 _DEPTHS = (0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 _PANEL_WIDTH, _PRESSES_SHOWN, _ERROR_GAIN = 320, 4, 4
 
@@ -77,8 +77,8 @@ def side_by_side(
 
 def _closest_render(gel: GelSight, press: Press, ball: Ball) -> np.ndarray:
     near = (press.circle.distances(gel.size) < 2 * press.circle.radius) & press.usable
-    deepest = ball.depth_map(press.circle, ball.radius, gel.size)
-    renders = (gel.render(deepest - (1 - share) * ball.radius) for share in _DEPTHS)
+    deepest = ball.depth_map(press.circle, ball.deepest, gel.size)
+    renders = (gel.render(deepest - (1 - share) * ball.deepest) for share in _DEPTHS)
     return min(renders, key=lambda image: _mean(cv2.absdiff(image, press.image), near))
 
 

@@ -27,13 +27,14 @@ def fit_cmu(data: Path) -> Preset:
 
 
 def fit_mini(data: Path) -> Preset:
-    preset = fit_to_presses(Folder(data / "gelsight/balls_mini", None), 2.0, 0.0295).preset
+    """The tip's size and the scale are not published. The imprints suit a tip of about 0.6 mm."""
+    preset = _fit_to_found_contacts(data / "gelsight/balls_mini", 0.6, 0.0295)
     return replace(preset, credit=f"Fitted to 24 presses on a GelSight Mini in the PyPI package of {_TAXIM}.")
 
 
 def fit_poseit(data: Path) -> Preset:
     """PoseIt has no ball presses, so the lights are those of a sensor with the same colours."""
-    lights = fit_to_presses(Folder(data / "gelsight/balls_cmu_small", None), 2.0, 0.1245).preset
+    lights = _fit_to_found_contacts(data / "gelsight/balls_cmu_small", 2.0, 0.1245)
     squashed = Folder(data / "poseit/frames/flashlight_1612558475_F80_pose8_frame0.png", None).background
     frame, layer = cv2.resize(squashed, _SIZE[::-1], interpolation=cv2.INTER_CUBIC), ElasticLayer()
     preset = adopted(lights, frame, find_dots(frame), layer.extent[1] / _SIZE[1])
@@ -42,6 +43,13 @@ def fit_poseit(data: Path) -> Preset:
         f"Lights fitted to 49 ball presses published with {_TAXIM}."
     )
     return replace(preset, layer=layer, noise=lights.noise, credit=credit)
+
+
+def _fit_to_found_contacts(path: Path, ball_radius_mm: float, mm_per_pixel: float) -> Preset:
+    """For sets whose annotations lie visibly off the contacts."""
+    folder = Folder(path, None)
+    folder.presses = dict.fromkeys(folder.presses)
+    return fit_to_presses(folder, ball_radius_mm, mm_per_pixel).preset
 
 
 def main(data: Path, out: Path) -> None:
