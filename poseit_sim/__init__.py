@@ -20,6 +20,7 @@ _LOADED_ON_FIRST_USE = {
 }
 
 register("PoseIt-Hold-v0", entry_point="poseit_sim.envs.hold:HoldEnv")
+register("PoseIt-HoldContinuous-v0", entry_point="poseit_sim.envs.hold_continuous:HoldContinuousEnv")
 
 
 def __getattr__(name: str) -> Any:

@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dsyev
 from poseit_sim.physics.inertia import Inertia, twist_shift
 
 # Geared jaws carry any load along the closing axis; the ellipsoid is merely very long that way.
-_CLOSING_AXIS_LIMIT = 1e3
+_CLOSING_AXIS_LIMIT = 100
 _TOLERANCE = 1e-6
 
 
@@ -30,6 +30,7 @@ class LimitSurface:
         width: Metres between the two contacts.
         radius: Pressure-weighted mean distance of the contact from the closing axis through `centre`.
         reach: (2,) metres along y and z by which a tilt can shift a pad's centre of pressure.
+        push: (6,) wrench about the tool's origin that the pads' pressure applies without any friction.
     """
 
     centre: np.ndarray
@@ -38,6 +39,7 @@ class LimitSurface:
     width: float
     radius: float
     reach: np.ndarray
+    push: np.ndarray
 
     @cached_property
     def limits(self) -> np.ndarray:
@@ -57,16 +59,24 @@ class LimitSurface:
     def _wrench_to_unit(self) -> np.ndarray:
         return twist_shift(-self.centre) / self.limits
 
+    @cached_property
+    def _push_usage(self) -> np.ndarray:
+        # A wedge too steep for friction is lost either way. Unbounded, it would be shot out in one step.
+        usage = self.push @ self._wrench_to_unit
+        return usage / max(math.hypot(*usage.tolist()), 1)
+
     def usage(self, wrench: np.ndarray) -> np.ndarray:
         """(..., 6) shares of the limits that a wrench about the tool's origin takes. It slips at a norm of 1."""
-        return wrench @ self._wrench_to_unit
+        return wrench @ self._wrench_to_unit - self._push_usage
+
+    def first_pad_load(self, wrench: np.ndarray) -> np.ndarray:
+        """(..., 3) shear along y and z, and twist about x, that friction applies to the pad on the -x side."""
+        return self.usage(wrench) @ self._usage_to_first_pad
 
     @cached_property
-    def wrench_to_first_pad(self) -> np.ndarray:
-        """(6, 3): from the pads' wrench to the shear (y, z) and twist (x) that the pad on the -x side takes."""
-        _, along_y, along_z, twist, tilt_y, tilt_z = self._wrench_to_unit.T
-        shares = np.array([along_y - tilt_z, along_z + tilt_y, twist * self.radius]).T
-        return -shares * self.friction * self.force / 2
+    def _usage_to_first_pad(self) -> np.ndarray:
+        shares = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, self.radius), (0, 1, 0), (-1, 0, 0)]
+        return np.array(shares) * (-self.friction * self.force / 2)
 
     def resist(
         self, inertia: Inertia, tool_T_body: np.ndarray, free_twist: np.ndarray, time_step: float
@@ -86,11 +96,14 @@ class LimitSurface:
         mobility[:, :3] /= math.sqrt(inertia.mass)
         mobility[:, 3:] = mobility[:, 3:] @ (tool_T_body[:3, :3] / np.sqrt(inertia.moments))
         mobility *= self.limits[:, None]
-        gains, modes, _ = dsyev(mobility @ mobility.T * time_step)
-        speeds = (self.limits * free_twist) @ modes
+        response = mobility @ mobility.T * time_step
+        gains, modes, _ = dsyev(response)
+        speeds = (self.limits * free_twist + response @ self._push_usage) @ modes
         multiplier = _multiplier(gains.tolist(), speeds.tolist())
         usage = modes @ (speeds / (-multiplier - gains))
-        return usage * self.limits, (usage * -multiplier / self.limits if multiplier else None)
+        return (usage + self._push_usage) * self.limits, (
+            usage * -multiplier / self.limits if multiplier else None
+        )
 
 
 def _multiplier(gains: list[float], speeds: list[float]) -> float:

@@ -18,14 +18,17 @@ from poseit_sim.rigs.trial import Trial
 
 PHASES = ("grasp", "pose", "shake", "retract")
 IDLE_SECONDS = 1.0
+GRIP_TIME = 1.6
 
 # The jaws wait, approach, squeeze and settle; the lift starts at the last of these times.
-_CLOSING_TIMES = IDLE_SECONDS + np.array([0.0, 0.3, 0.6, 0.8])
+_CLOSING_TIMES = (IDLE_SECONDS, 1.3, GRIP_TIME, 1.8)
 _LIFT_SECONDS = 1.6
 _SETTLE_SECONDS = 0.6
 _POSE_WAIT_SECONDS = 1.0
 _LOWER_SECONDS = 3.0
 _RELEASE_SECONDS = 2.5
+# An object that has slipped meets the rack early. The arm stops this far past that touch.
+_MAX_PUSH = 0.01
 _SEVERITY = ("pass", "slip", "drop")
 
 
@@ -38,7 +41,7 @@ class CycleSettings:
             to the gripper.
     """
 
-    visible_slip: float = 0.003
+    visible_slip: float = 0.007
     shake: Shake = field(default_factory=Shake)
     stepping: Stepping = field(default_factory=Stepping)
 
@@ -60,6 +63,7 @@ class Cycle:
         self.time_step = world.time_step
         self._settings = settings
         self._timing = timing
+        self._phase_start = trial.tool_T_object
 
     @property
     def holding(self) -> bool:
@@ -79,10 +83,10 @@ class Cycle:
         joints = motions.chain(lift, motions.still(lift[-1], _SETTLE_SECONDS * pace, time_step))
         return Trace.join([closing, self.run("grasp", arm.trajectory(joints, time_step))])
 
-    def move_to(self, pose: int) -> Trace:
-        """Go to a holding pose and wait there. After several moves, `pose` has the worst of their labels."""
+    def move_to(self, pose: int, phase: str = "pose") -> Trace:
+        """Go to a holding pose and wait there. Several moves make one `pose` phase."""
         start, self.pose = self.pose, pose
-        return self.run("pose", _move(start, pose, self._timing, self.time_step))
+        return self.run(phase, _move(start, pose, self._timing, self.time_step))
 
     def shake(self, joints: np.ndarray | None = None) -> Trace:
         """Shake about the present holding pose, or about other joint angles."""
@@ -90,12 +94,12 @@ class Cycle:
         return self.run("shake", _shake(tuple(centre), self._settings.shake, self.time_step))
 
     def retract(self) -> Trace:
-        """Return to the reference pose, lower the object until it meets the rack, and let go."""
-        back = self.move_back()
+        """Return to the reference pose, lower the object to where it was taken from, and let go."""
+        back = self.move_to(arm.REFERENCE_POSE, "retract")
         height = self.trial.grasp_height
         if self.holding:
             lowest = transform_points(self.hold.tool_T_object, self.trial.object.hull)[:, 2].max()
-            height = min(max(height, arm.RACK.high[2] + lowest), arm.HOLDING_HEIGHT)
+            height = min(max(height, arm.RACK.high[2] + lowest - _MAX_PUSH), arm.HOLDING_HEIGHT)
         joints = motions.vertical(
             arm.HOLDING_HEIGHT, height, _LOWER_SECONDS * self._timing.pace, self.time_step
         )
@@ -104,22 +108,21 @@ class Cycle:
         waiting = motions.still(joints[-1], _RELEASE_SECONDS, self.time_step)
         return Trace.join([back, down, self.hold.follow(arm.trajectory(waiting, self.time_step))])
 
-    def move_back(self) -> Trace:
-        start, self.pose = self.pose, arm.REFERENCE_POSE
-        return self.run("retract", _move(start, self.pose, self._timing, self.time_step))
-
-    def run(self, phase: str, trajectory: Trajectory) -> Trace:
-        """Follow a trajectory as a part of `phase`."""
+    def run(self, phase: str, trajectory: Trajectory, grip_force: float | None = None) -> Trace:
+        """Follow a trajectory as a part of `phase`, at a new grip force if one is given."""
         present, steps_before = self.holding, self.hold.steps_simulated
-        start = self.hold.tool_T_object
-        self.hold.forget_contacts()
+        if phase not in self.labels:
+            self._phase_start = self.hold.tool_T_object
+            self.hold.forget_contacts()
+        if grip_force is not None:
+            self.hold.squeeze(grip_force)
         trace = self.hold.follow(trajectory)
         if not present:
             self.labels.setdefault(phase, "not_present")
             return trace
         label = "pass" if self.holding else "drop"
         if self.holding and self.hold.steps_simulated > steps_before:
-            moved = largest_movement(self.trial.object.hull, start, trace.tool_T_object)
+            moved = largest_movement(self.trial.object.hull, self._phase_start, trace.tool_T_object)
             label = "slip" if moved > self._settings.visible_slip else "pass"
         self.labels[phase] = max(label, self.labels.get(phase, "pass"), key=_SEVERITY.index)
         return trace
@@ -136,7 +139,8 @@ class Cycle:
         trace.width[:] = np.interp(
             times, _CLOSING_TIMES[:3], [trial.grasp.opening, trial.grasp.width, closed]
         )
-        trace.grip_force[times >= _CLOSING_TIMES[2]] = trial.grip_force
+        trace.in_jaws[times > IDLE_SECONDS] = True
+        trace.grip_force[times >= GRIP_TIME] = trial.grip_force
         return trace
 
 

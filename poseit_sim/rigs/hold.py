@@ -19,6 +19,7 @@ from poseit_sim.rigs.trial import Trial
 _REPRESS_DISTANCE = 0.0007
 _PAD_RIM = 0.01
 _CALM_STEPS = 3
+_GRAZE = 1e-5
 _MAX_SPEED = 10.0
 _MAX_LAG = 0.03
 _RESTING_SPEED = 0.002
@@ -66,6 +67,9 @@ class Hold:
         self._ignored: frozenset[str] | None = None
         self._built = self._placed = False
 
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_built": False}
+
     @property
     def tool_T_object(self) -> np.ndarray:
         return self._tool_T_body @ self._body_T_object
@@ -103,16 +107,24 @@ class Hold:
         return trace
 
     def _carry(self, pinch: Pinch, trajectory: Trajectory, start: int, trace: Trace) -> int:
-        """Move the object with the tool up to the first step at which it would slip, and return that step."""
+        """Move the object with the tool up to the first step at which it would slip or meet the rack."""
         loads = trajectory.excitation[start:] @ self.trial.inertia.load_matrix(self._tool_T_body)
-        slipping = np.square(pinch.surface.usage(loads)).sum(axis=1) > 1
-        count = int(slipping.argmax()) if slipping.any() else len(loads)
+        ending = np.square(pinch.surface.usage(loads)).sum(axis=1) > 1
+        ending |= self._below_rack(trajectory.world_T_tool[start + 1 :])
+        count = int(ending.argmax()) if ending.any() else len(loads)
         if count:
             self._record(trace, slice(start, start + count), loads[:count])
             self._world_T_body = trajectory.world_T_tool[start + count] @ self._tool_T_body
             self._twist, self._lag = None, np.zeros(6)
         self._calm = _CALM_STEPS if count == len(loads) else 0
         return start + count
+
+    def _below_rack(self, world_T_tool: np.ndarray) -> np.ndarray | bool:
+        hull = transform_points(self.tool_T_object, self.trial.object.hull)
+        clearance = world_T_tool[:, 2, 3] - (arm.RACK.high[2] - _GRAZE)
+        if clearance.min() ** 2 > np.square(hull).sum(axis=1).max():
+            return False
+        return (hull @ world_T_tool[:, 2, :3].T).min(axis=0) < -clearance
 
     def _leave_behind(self, trajectory: Trajectory, start: int, trace: Trace) -> None:
         trace.tool_T_object[start:] = trajectory.tool_T_world[start:-1] @ self._world_T_body
@@ -130,9 +142,10 @@ class Hold:
         trace.tool_T_object[steps] = self._tool_T_body
         trace.width[steps] = self.width
         if self.pinch:
+            trace.in_jaws[steps] = True
             trace.grip_force[steps] = self.grip_force
             trace.load[steps] += pad_wrench
-            trace.gel_load[steps] = pad_wrench @ self.pinch.surface.wrench_to_first_pad
+            trace.gel_load[steps] = self.pinch.surface.first_pad_load(pad_wrench)
 
     def _simulate(self, trajectory: Trajectory, step: int, trace: Trace) -> None:
         twist = self._enter_world(trajectory, step)

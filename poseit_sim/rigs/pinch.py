@@ -53,6 +53,7 @@ def close_jaws(
         return None
     plain_centre = plain.centre * (-1, 1)
     offset = np.linalg.norm(gel.centre - plain_centre) / 2
+    along_y, along_z, twist = gel.push + plain.push * (-1, 1, -1)
     surface = LimitSurface(
         centre=np.array([0, *(gel.centre + plain_centre) / 2]),
         force=force,
@@ -61,5 +62,6 @@ def close_jaws(
         radius=float(np.hypot([gel.radius, plain.radius], offset).mean()),
         # An even patch's rim lies at twice its mean distance, so this is the two pads' mean half-extent.
         reach=gel.spread + plain.spread,
+        push=np.array([0, along_y, along_z, twist, 0, 0]),
     )
     return Pinch(width, (plain.advance - gel.advance) / 2, surface, gel)

@@ -1,6 +1,8 @@
 """Drawing trials: the object, its physical parameters, the grasp and the force."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
+from numbers import Real
 
 import numpy as np
 
@@ -12,9 +14,10 @@ from poseit_sim.rigs.trial import Trial
 from poseit_sim.sensors.elastic_layer import ElasticLayer
 
 LIGHT_FORCES = (5.0, 15.0, 40.0)
+FIRM_FORCE = 80.0
 MASS_RANGE = (0.001, 20.0)
 FRICTION_RANGE = (0.01, 3.0)
-_CANDIDATES = 12
+_MAX_MISSES = 20
 
 
 def require_grip_force(force: float) -> None:
@@ -29,20 +32,20 @@ class Sampling:
         friction_scale: Factor on the nominal friction of each object's material.
         friction_scatter: Standard deviation of the logarithm of the friction from trial to trial.
         mass_scatter: The same for the mass.
-        unstable_share: The share of grasps that are sought among those which slip at the lightest force that
-            bears the object's weight. The others are taken as they come.
+        grasp_candidates: How many grasps are drawn, of which the least stable one that lifts the object is
+            taken. With 1, grasps are taken as they come.
     """
 
-    friction_scale: float = 0.5
+    friction_scale: float = 0.35
     friction_scatter: float = 0.15
     mass_scatter: float = 0.05
-    unstable_share: float = 0.85
+    grasp_candidates: int = 5
 
     def __post_init__(self) -> None:
         require_within("sampling.friction_scale", self.friction_scale, 0.1, 2)
         require_within("sampling.friction_scatter", self.friction_scatter, 0, 1)
         require_within("sampling.mass_scatter", self.mass_scatter, 0, 1)
-        require_within("sampling.unstable_share", self.unstable_share, 0, 1)
+        require_within("sampling.grasp_candidates", self.grasp_candidates, 1, 100)
 
 
 @dataclass(frozen=True)
@@ -62,30 +65,47 @@ class Fixed:
             require_within("mass", self.mass, *MASS_RANGE, "kg")
         if self.friction is not None:
             require_within("friction", self.friction, *FRICTION_RANGE)
+        if self.grasp_point is not None and not _is_point(self.grasp_point):
+            raise InputError(f"grasp_point must be three numbers, in metres, not {self.grasp_point!r}.")
+
+    @property
+    def decides_lift(self) -> bool:
+        return any(
+            value is not None for value in (self.grasp_point, self.grip_force, self.mass, self.friction)
+        )
 
 
-def draw_trial(
+def _is_point(value: object) -> bool:
+    point = np.asarray(value, dtype=object)
+    return point.shape == (3,) and all(isinstance(number, Real) and np.isfinite(number) for number in point)
+
+
+def draw_trials(
     objects: ObjectSet, sampling: Sampling, layer: ElasticLayer, fixed: Fixed, rng: np.random.Generator
-) -> Trial:
-    """Unless it is fixed, the force is the lightest of the paper's that bears the object's weight."""
+) -> list[Trial]:
+    """Grasps of one object, the least stable first.
+
+    Unless it is fixed, their force is the lightest of the paper's that bears the object's weight.
+    """
     obj = objects.draw(rng) if fixed.object is None else objects.get(fixed.object)
     scatter = rng.lognormal(0, [sampling.mass_scatter, sampling.friction_scatter]).tolist()
-    mass = fixed.mass or obj.mass * scatter[0]
-    friction = fixed.friction or obj.friction * sampling.friction_scale * scatter[1]
+    mass = float(fixed.mass or obj.mass * scatter[0])
+    friction = float(fixed.friction or obj.friction * sampling.friction_scale * scatter[1])
     needed = -GRAVITY[2] * mass / friction
-    force = next((force for force in LIGHT_FORCES if force > needed), arm.GRIP_FORCE_RANGE[1])
-    seek_unstable = rng.random() < sampling.unstable_share and fixed.grasp_point is None
-    candidates = []
-    for _ in range(_CANDIDATES):
-        trial = Trial(obj, _draw_grasp(obj, fixed, rng), force, mass, friction, layer)
-        if trial.pinch is not None:
-            candidates.append(trial)
-            if not seek_unstable or trial.static_usage > 1:
-                break
-    if not candidates:
+    force = float(fixed.grip_force or next((force for force in LIGHT_FORCES if force > needed), FIRM_FORCE))
+    wanted = 1 if fixed.decides_lift else sampling.grasp_candidates
+    drawn = (
+        Trial(obj, _draw_grasp(obj, fixed, rng), force, mass, friction, layer)
+        for _ in range(wanted + _MAX_MISSES)
+    )
+    trials = list(islice((trial for trial in drawn if trial.pinch), wanted))
+    if not trials:
         raise InputError(f"The pads find no surface of {obj.name} to press on. Choose another grasp point.")
-    trial = max(candidates, key=lambda candidate: candidate.static_usage)
-    return trial if fixed.grip_force is None else replace(trial, grip_force=float(fixed.grip_force))
+    return sorted(trials, key=lambda trial: -trial.static_usage)
+
+
+def with_force(trial: Trial, force: float) -> Trial:
+    return trial if force == trial.grip_force else replace(trial, grip_force=force)
 
 
 def _draw_grasp(obj: GraspObject, fixed: Fixed, rng: np.random.Generator) -> Grasp:

@@ -20,6 +20,7 @@ class Trace:
         joints: (N, 6) radians.
         tool_T_object: (N, 4, 4).
         width: (N,) metres between the pads' resting faces.
+        in_jaws: (N,) whether the jaws hold the object or are closing on it.
         grip_force: (N,) newtons with which the jaws press on the object; 0 unless they hold it.
         load: (N, 6) wrench that carries the gripper and the object, about the tool's origin.
         gel_load: (N, 3) shear along the pad's x and y, and twist, that the object applies to the gel.
@@ -28,6 +29,7 @@ class Trace:
     joints: np.ndarray
     tool_T_object: np.ndarray
     width: np.ndarray
+    in_jaws: np.ndarray
     grip_force: np.ndarray
     load: np.ndarray
     gel_load: np.ndarray
@@ -40,6 +42,7 @@ class Trace:
             joints=trajectory.joints[:-1],
             tool_T_object=np.empty((steps, 4, 4)),
             width=np.zeros(steps),
+            in_jaws=np.zeros(steps, bool),
             grip_force=np.zeros(steps),
             load=trajectory.excitation @ arm.GRIPPER_LOAD_MATRIX,
             gel_load=np.zeros((steps, 3)),

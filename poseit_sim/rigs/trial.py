@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -79,3 +80,17 @@ class Trial:
         lift = self.mass * GRAVITY
         centre = transform_points(self.tool_T_object, self.object.centre_of_mass)
         return float(np.linalg.norm(self.pinch.surface.usage(np.concatenate([lift, np.cross(centre, lift)]))))
+
+    @property
+    def truth(self) -> dict[str, Any]:
+        """What only the simulator knows, as JSON values."""
+        assert self.pinch is not None
+        return {
+            "mass": self.mass,
+            "friction": self.friction,
+            "material": self.object.material,
+            "grasp_point": self.grasp.point.tolist(),
+            "patch_radius": self.pinch.gel_patch.radius,
+            "patch_area": float(self.pinch.gel_patch.area),
+            "static_usage": self.static_usage,
+        }

@@ -27,6 +27,8 @@ class Patch:
             friction x force x radius.
         spread: (2,) pressure-weighted mean distance from the centre along x and along y, in metres.
         area: Square metres in contact.
+        push: (3,) force along x and y, and torque about the pad's z, that the pressure alone applies to the
+            object. It is zero on a level face, and squeezes a wedge out towards its thick end.
     """
 
     advance: float
@@ -34,6 +36,7 @@ class Patch:
     radius: float
     spread: np.ndarray
     area: float
+    push: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -64,23 +67,30 @@ class ElasticLayer:
         """
         x, y, sag = _cells(self.extent, self.dome_radius)
         gap = surface_distance(mesh, pad_T_mesh, PATCH_GRID, self.extent, near).ravel() + sag
-        facing = np.isfinite(gap)
-        if not facing.any():
+        facing = gap[gap < np.inf]
+        if not len(facing):
             return None
-        x, y, gap = x[facing], y[facing], gap[facing]
-        cell_area = self.extent[0] * self.extent[1] / facing.size
-        advance = self._advance(gap, force / cell_area)
-        weights = self.pressure(advance - gap)
+        cell_area = self.extent[0] * self.extent[1] / gap.size
+        advance = self._advance(facing, force / cell_area)
+        depth = np.maximum(advance - gap, 0)
+        weights = self.pressure(depth)
         weights /= weights.sum()
         centre = np.array([weights @ x, weights @ y])
-        dx, dy = abs(x - centre[0]), abs(y - centre[1])
+        # A cell has a size of its own, so even a patch of one cell resists a twist.
+        least = np.sqrt(cell_area) / 4
+        dx, dy = np.maximum(abs(x - centre[0]), least), np.maximum(abs(y - centre[1]), least)
         return Patch(
             advance=advance,
             centre=centre,
             radius=float(weights @ np.hypot(dx, dy)),
             spread=np.array([weights @ dx, weights @ dy]),
             area=np.count_nonzero(weights) * cell_area,
+            push=self._energy_density(depth) @ _rim(self.extent) + (*(force * centre / self.dome_radius), 0),
         )
+
+    def _energy_density(self, depth: np.ndarray) -> np.ndarray:
+        squared = depth * depth
+        return self.stiffness * squared * (0.5 + squared * (0.25 / self.stiffening_depth**2))
 
     def _advance(self, gap: np.ndarray, summed_pressure: float) -> float:
         # The sum is convex and rising, so Newton's method converges from any start that touches.
@@ -103,3 +113,18 @@ def _cells(extent: tuple[float, float], dome_radius: float) -> tuple[np.ndarray,
     ]
     y, x = (grid.ravel() for grid in np.meshgrid(*along, indexing="ij"))
     return x, y, (x**2 + y**2) / (2 * dome_radius)
+
+
+@cache
+def _rim(extent: tuple[float, float]) -> np.ndarray:
+    """(cells, 3): each cell's share of the pad's outline times its outward normal, and the moment of that.
+
+    An object that moves sideways changes the stored energy only where its imprint crosses the outline, and by
+    the dome's slope. That gives the sideways force with no derivative of a surface that has edges.
+    """
+    x, y, _ = _cells(extent, np.inf)
+    normals = np.zeros((2, *PATCH_GRID))
+    normals[0][:, [0, -1]] = np.array([-1, 1]) * extent[0] / PATCH_GRID[0]
+    normals[1][[0, -1]] = np.array([[-1], [1]]) * extent[1] / PATCH_GRID[1]
+    along_x, along_y = normals.reshape(2, -1)
+    return np.column_stack([along_x, along_y, x * along_y - y * along_x])

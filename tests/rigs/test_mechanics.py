@@ -124,7 +124,7 @@ def test_a_light_object_at_full_force_neither_jitters_nor_sinks_in(make_trial, s
 
 
 @pytest.mark.parametrize("skip_rigid", [False, True])
-@pytest.mark.parametrize(("force", "offset"), [(80, 0.02), (12, 0.008)], ids=["held", "slipping"])
+@pytest.mark.parametrize(("force", "offset"), [(80, 0.02), (12, 0.014)], ids=["held", "slipping"])
 def test_the_wrench_is_newton_euler_for_gripper_and_object(make_trial, skip_rigid, force, offset):
     """The reference differentiates the momentum of the links, as PyBullet places them, and of the object."""
     trial = make_trial("flat", force, 0.5, offset=offset)

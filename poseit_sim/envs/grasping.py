@@ -1,0 +1,162 @@
+"""What the gripper's environments share: the first grasp, the sensors, and rendering."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from poseit_sim.envs.readings import LAST_STEP, SENSORS, Readings
+from poseit_sim.errors import DivergedError, InputError, unknown_choice
+from poseit_sim.physics.inertia import GRAVITY
+from poseit_sim.rigs import arm
+from poseit_sim.rigs.cameras import RigCamera
+from poseit_sim.rigs.cycle import Cycle
+from poseit_sim.rigs.motions import Timing
+from poseit_sim.rigs.sampling import Fixed, with_force
+from poseit_sim.rigs.station import RigSettings, Station
+from poseit_sim.rigs.touch import gel_frames
+from poseit_sim.rigs.trace import Trace
+from poseit_sim.sensors.gelsight import GelSight
+
+Observation = dict[str, Any]
+StepResult = tuple[Observation, float, bool, bool, dict[str, Any]]
+
+DROP_REWARD = -1.0
+_OPTIONS = [each.name for each in fields(Fixed)]
+_MAX_DRAWS = 50
+_FORCE_MARGINS = (1.1, 2.0)
+_PICTURE_HEIGHT = 480
+
+
+class GraspingEnv(gym.Env[Observation, Any]):
+    """An object grasped and lifted to the reference pose. Subclasses say what is done with it."""
+
+    metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(
+        self,
+        objects: str | Path | Sequence[str | Path] = "poseit",
+        sensors: str | Iterable[str] = SENSORS,
+        tactile_size: tuple[int, int] = (240, 320),
+        camera_size: tuple[int, int] = (224, 224),
+        render_mode: str | None = None,
+        **rig_settings: Any,
+    ) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown_choice("render mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self._station = Station(RigSettings(objects=objects, **rig_settings))
+        self._readings = Readings(sensors, tactile_size, camera_size)
+        self._window: Any = None
+        self._trace: Trace | None = None
+        self._running = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_window": None}
+
+    @property
+    def cycle(self) -> Cycle:
+        """The simulator's state, for oracles and diagnosis. `cycle.branch()` looks ahead without changing it."""
+        return self._cycle
+
+    def render(self) -> Any:
+        """The front camera beside the GelSight. With `human`, every motion is shown as it happens."""
+        if self.render_mode != "rgb_array":
+            return None
+        if self._trace is None:
+            raise ResetNeeded("Call reset() before render().")
+        return self._picture(self._trace, LAST_STEP)
+
+    def close(self) -> None:
+        self._station.world.close()
+        self._running = False
+        if self._window:
+            self._window.close()
+            self._window = None
+
+    def _grasp(self, options: dict[str, Any] | None) -> None:
+        for option in options or {}:
+            if option not in _OPTIONS:
+                raise unknown_choice("option", option, _OPTIONS)
+        fixed = Fixed(**options or {})
+        self._running = False
+        watch_fall = "rgb" in self._readings.sensors or self.render_mode is not None
+        for _ in range(_MAX_DRAWS):
+            self._preset, trials = self._station.draw(fixed, self.np_random)
+            force = (
+                trials[0].grip_force
+                if fixed.grip_force
+                else self._draw_force(trials[0].mass, trials[0].friction)
+            )
+            attempts = (with_force(trial, force) for trial in trials)
+            try:
+                self._cycle, trace = self._station.lift(
+                    attempts, Timing(pause=0), watch_fall and fixed.decides_lift
+                )
+            except DivergedError:
+                continue
+            if self._cycle.holding or fixed.decides_lift:
+                break
+        else:
+            raise InputError(
+                f"None of {_MAX_DRAWS} grasps lifted {trials[0].object.name}. Choose lighter objects, or more friction."
+            )
+        self._cycle.hold.watch_fall = watch_fall
+        self._picture_gel: GelSight | None = None
+        self._readings.begin(self._preset, self._cycle, trace, self.np_random)
+        self._running = True
+        self._play(trace)
+
+    def _draw_force(self, mass: float, friction: float) -> float:
+        """A little more than bears the weight. At the paper's 80 N nearly every pose holds, and nothing is learnt."""
+        least, most = arm.GRIP_FORCE_RANGE
+        margins = np.array(_FORCE_MARGINS)
+        lowest = max(-GRAVITY[2] * mass / friction * margins[0], least)
+        return float(min(lowest * (margins[1] / margins[0]) ** self.np_random.random(), most))
+
+    def _require_running(self) -> None:
+        if not self._running:
+            raise ResetNeeded("No episode is running. Call reset() first.")
+
+    def _play(self, trace: Trace) -> None:
+        """Make a trace the present, and show it if there is a window."""
+        self._trace = trace
+        if self.render_mode == "human":
+            from poseit_sim.envs.window import Window
+
+            fps = self.metadata["render_fps"]
+            self._window = self._window or Window(fps)
+            for step in np.arange(len(trace))[:: -round(1 / (fps * self._cycle.time_step))][::-1]:
+                self._window.show(self._picture(trace, np.array([step])))
+
+    def _picture(self, trace: Trace, step: np.ndarray) -> np.ndarray:
+        trial = self._cycle.trial
+        self._picture_gel = self._picture_gel or GelSight(
+            self._preset, (_PICTURE_HEIGHT, _PICTURE_HEIGHT * 4 // 3)
+        )
+        (seen,) = RigCamera("front", (_PICTURE_HEIGHT, _PICTURE_HEIGHT)).frames(
+            trace, step, trial.object.mesh
+        )
+        return np.hstack([seen.rgb, *gel_frames(self._picture_gel, trial, trace, step, None)])
+
+    def _observe(self) -> Observation:
+        assert self._trace is not None
+        return dict(self._readings.read(self._cycle, self._trace))
+
+    def _info(self) -> dict[str, Any]:
+        trial = self._cycle.trial
+        known = {"object": trial.object.name, "mass": trial.mass, "friction": trial.friction}
+        return known | {"grasp_point": trial.grasp.point.copy(), "labels": dict(self._cycle.labels)}
+
+    def _finish_step(self, reward: float, terminated: bool, truncated: bool = False) -> StepResult:
+        self._running = not (terminated or truncated)
+        return self._observe(), float(reward), terminated, truncated, self._info()
+
+    def _abandon(self) -> StepResult:
+        """A step whose physics diverged ends the episode with no label and no reward."""
+        *result, info = self._finish_step(0.0, False, True)
+        return *result, info | {"diverged": True}  # type: ignore[return-value]

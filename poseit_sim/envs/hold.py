@@ -1,0 +1,122 @@
+"""Active pose selection."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from poseit_sim.envs.grasping import DROP_REWARD, GraspingEnv, Observation, StepResult
+from poseit_sim.errors import DivergedError, InputError, require_within
+from poseit_sim.rigs import arm
+
+POSES = len(arm.HOLDING_POSES)
+COMMIT = POSES
+
+
+class HoldEnv(GraspingEnv):
+    """`PoseIt-Hold-v0`: choose the most useful holding pose in which the object survives a shake.
+
+    ## Actions
+
+    `Discrete(17)`. Action k, from 0 to 15, moves to pose k + 1 and waits there for a second. The object may slip
+    or fall on the way. Action 16 commits: the arm shakes in its present pose. With no moves left, every
+    action commits.
+
+    ## Observations
+
+    | Key | Space | Meaning |
+    |---|---|---|
+    | `tactile` | (240, 320, 3) uint8 | The GelSight now |
+    | `tactile_reference` | (240, 320, 3) uint8 | The GelSight before contact |
+    | `rgb` | (224, 224, 3) uint8 | The front camera |
+    | `wrench` | (6,) | N and N m, tared before contact, the mean of the last 0.5 s |
+    | `grip_force` | (1,) | N, the sum of both jaws |
+    | `gripper_width` | (1,) | m |
+    | `pose` | `Discrete(16)` | The action that leads to the present pose |
+    | `usefulness` | (16,) | The reward, from 0 to 1, for a pass in each pose |
+    | `moves_left` | (1,) | The share of `max_moves` that remains |
+
+    `info` holds `labels` (the phases so far; all moves make one `pose` phase), and the simulator's `object`,
+    `mass`, `friction` and `grasp_point`.
+
+    ## Reward
+
+    A move costs `move_cost`. The shake gives the pose's usefulness for a pass and 0 for a slip. A drop, in a
+    move or in the shake, gives -1.
+
+    ## Start
+
+    `reset` draws an object, its mass and friction, a gel, a grasp, a force between 1.1 and 2 times the least that
+    bears the weight (within 5 to 80 N, and up to 9 N for the lightest objects), and an even usefulness for each
+    pose. It then grasps and lifts to pose 1. `options` can fix `object`, `grasp_point` (metres in the mesh's
+    frame), `grip_force`, `mass` and `friction`. A grasp that fails to lift is drawn again, unless one of the last
+    four is fixed: then `info["labels"]` reports the drop, and the first step ends the episode.
+
+    ## End
+
+    The episode terminates after the shake or a drop. If the physics diverges it is truncated, with no reward and
+    `info["diverged"]`.
+
+    ## Arguments
+
+    - `objects`: set names (`poseit`, `ycb`, `procedural`), catalogue names and mesh paths.
+    - `sensors`: any of `tactile`, `rgb` and `wrench`. One that is left out is neither observed nor computed.
+    - `tactile_size`, `camera_size`: (height, width).
+    - `max_moves` (4) and `move_cost` (0.02).
+    - `render_mode`: `rgb_array` or `human`.
+    - The other fields of `poseit_sim.rigs.station.RigSettings`, such as `mesh_unit` and `gel`.
+    """
+
+    def __init__(self, *arguments: Any, max_moves: int = 4, move_cost: float = 0.02, **keywords: Any) -> None:
+        require_within("max_moves", max_moves, 1, 1000)
+        require_within("move_cost", move_cost, 0, 1)
+        super().__init__(*arguments, **keywords)
+        self.max_moves = max_moves
+        self.move_cost = move_cost
+        self.action_space = spaces.Discrete(POSES + 1)
+        task = {
+            "pose": spaces.Discrete(POSES),
+            "usefulness": spaces.Box(0, 1, (POSES,)),
+            "moves_left": spaces.Box(0, 1, (1,)),
+        }
+        self.observation_space = spaces.Dict(self._readings.spaces() | task)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._grasp(options)
+        self._usefulness = self.np_random.random(POSES, np.float32)
+        self._moves = 0
+        return self._observe(), self._info()
+
+    def step(self, action: Any) -> StepResult:
+        index = np.asarray(action)
+        if index.dtype.kind not in "iu" or index.shape or not 0 <= index <= COMMIT:
+            raise InputError(
+                f"The action must be a whole number: 0 to 15 move to poses 1 to 16, and 16 commits. Got {action!r}."
+            )
+        self._require_running()
+        cycle = self.cycle
+        if not cycle.holding:
+            return self._finish_step(DROP_REWARD, True)
+        commits = bool(index == COMMIT) or self._moves >= self.max_moves
+        try:
+            self._play(cycle.shake() if commits else cycle.move_to(int(index) + 1))
+        except DivergedError:
+            return self._abandon()
+        self._moves += not commits
+        if not cycle.holding:
+            return self._finish_step(DROP_REWARD, True)
+        if commits:
+            return self._finish_step(
+                self._usefulness[cycle.pose - 1] * (cycle.labels["shake"] == "pass"), True
+            )
+        return self._finish_step(-self.move_cost, False)
+
+    def _observe(self) -> Observation:
+        return super()._observe() | {
+            "pose": np.int64(self.cycle.pose - 1),
+            "usefulness": self._usefulness.copy(),
+            "moves_left": np.array([1 - self._moves / self.max_moves], np.float32),
+        }

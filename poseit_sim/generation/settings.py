@@ -1,0 +1,118 @@
+"""The configuration of `generate poseit`, and its TOML file."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli
+from pydantic import TypeAdapter, ValidationError
+
+from poseit_sim.errors import InputError, require_within, unknown_choice
+from poseit_sim.rigs import arm
+from poseit_sim.rigs.cameras import VIEWS
+from poseit_sim.rigs.cycle import PHASES
+from poseit_sim.rigs.sampling import require_grip_force
+from poseit_sim.rigs.station import RigSettings
+from poseit_sim.sensors.image_size import checked_size
+
+_MAX_FILE_BYTES = 2**20
+_LONGEST_CYCLE_SECONDS = 50
+_MAX_EPISODE_PIXELS = 10**9
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Which images an episode stores. The numeric streams always cover the whole cycle.
+
+    Attributes:
+        frames: How many frames are spread evenly from the start of the grasp to the end of `until`.
+        rate: Frames a second. It replaces `frames`.
+        until: The last phase with images.
+        tactile: Whether to store the GelSight's images.
+        cameras: Any of "front", "side" and "top".
+        depth: Whether to store the front camera's depth and mask as well.
+        lossless: Whether to store colour images as PNG instead of JPEG.
+    """
+
+    frames: int = 20
+    rate: float | None = None
+    until: str = "pose"
+    tactile: bool = True
+    tactile_size: tuple[int, int] = (240, 320)
+    cameras: tuple[str, ...] = ("front",)
+    camera_size: tuple[int, int] = (224, 224)
+    depth: bool = False
+    lossless: bool = False
+
+    def __post_init__(self) -> None:
+        require_within("recording.frames", self.frames, 2, 3000)
+        if self.rate is not None:
+            require_within("recording.rate", self.rate, 0.5, 60, "Hz")
+        if self.until not in PHASES:
+            raise unknown_choice("phase", self.until, PHASES)
+        for view in self.cameras:
+            if view not in VIEWS:
+                raise unknown_choice("camera", view, VIEWS)
+        if self.depth and "front" not in self.cameras:
+            raise InputError('recording.depth needs "front" among recording.cameras.')
+        (gel_rows, gel_columns), (rows, columns) = map(checked_size, (self.tactile_size, self.camera_size))
+        frames = self.frames if self.rate is None else self.rate * _LONGEST_CYCLE_SECONDS
+        pixels = frames * (self.tactile * gel_rows * gel_columns + len(self.cameras) * rows * columns)
+        if pixels > _MAX_EPISODE_PIXELS:
+            raise InputError(
+                f"An episode could hold {pixels / 1e9:.1f} billion pixels, and the limit is 1 billion. "
+                "Ask for fewer or smaller frames."
+            )
+
+
+@dataclass(frozen=True)
+class PoseItSettings(RigSettings):
+    """The rig's settings, and those of a corpus.
+
+    Attributes:
+        grip_forces: Newtons, drawn evenly. With none, forces follow the paper's rule.
+        poses: The holding poses, drawn evenly.
+        branch: Whether to take each grasp to all 16 poses as well, and store the outcomes.
+    """
+
+    grip_forces: tuple[float, ...] = ()
+    poses: tuple[int, ...] = tuple(arm.HOLDING_POSES)
+    branch: bool = False
+    recording: Recording = field(default_factory=Recording)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for force in self.grip_forces:
+            require_grip_force(force)
+        if not self.poses:
+            raise InputError("poses must name at least one pose, from 1 to 16.")
+        for pose in self.poses:
+            require_within("A pose", pose, 1, len(arm.HOLDING_POSES))
+
+
+def read_settings(file: Path) -> PoseItSettings:
+    """Settings from TOML. Paths in it are taken from the working folder, as on the command line."""
+    if file.stat().st_size > _MAX_FILE_BYTES:
+        raise InputError(f"{file} is over 1 MB, which no configuration needs.")
+    try:
+        values = tomli.loads(file.read_text(encoding="utf-8-sig"))
+        _require_known_keys(values, PoseItSettings(), "")
+        return TypeAdapter(PoseItSettings).validate_python(values)
+    except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} is not TOML in UTF-8: {error}") from error
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = first.get("ctx", {}).get("error") or f"{key}: {first['msg']}, not {first['input']!r}."
+        raise InputError(f"{file}: {cause}") from error
+
+
+def _require_known_keys(values: dict[str, Any], defaults: Any, table: str) -> None:
+    names = [each.name for each in fields(defaults)]
+    for key, value in values.items():
+        if key not in names:
+            raise unknown_choice("setting", table + key, (table + name for name in names))
+        if isinstance(value, dict) and is_dataclass(getattr(defaults, key)):
+            _require_known_keys(value, getattr(defaults, key), f"{table}{key}.")

@@ -1,0 +1,75 @@
+"""The gripper's bench with its objects and its gel: where the environments and generation get their cycles."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from poseit_sim.errors import require_within
+from poseit_sim.objects import ObjectSet
+from poseit_sim.rigs.cycle import Cycle, CycleSettings
+from poseit_sim.rigs.motions import Timing
+from poseit_sim.rigs.sampling import Fixed, Sampling, draw_trials
+from poseit_sim.rigs.trace import Trace
+from poseit_sim.rigs.trial import Trial
+from poseit_sim.sensors.gelsight import Preset
+from poseit_sim.sensors.gelsight.preset import load_preset
+from poseit_sim.sensors.gelsight.variation import varied
+
+
+@dataclass(frozen=True)
+class RigSettings:
+    """Everything that decides what happens to an object.
+
+    Attributes:
+        objects: Set names, catalogue names and mesh paths.
+        mesh_unit: The unit of the user's own meshes: "m", "cm" or "mm".
+        ycb_textures: A folder of textured YCB scans, or "fetched".
+        gel: A GelSight preset's name or file.
+        gel_variation: How much the gel differs between episodes; 0 keeps it as the preset has it.
+    """
+
+    objects: str | Path | Sequence[str | Path] = "poseit"
+    mesh_unit: str | None = None
+    ycb_textures: str | Path | None = None
+    gel: str | Path = "poseit"
+    gel_variation: float = 1.0
+    sampling: Sampling = field(default_factory=Sampling)
+    cycle: CycleSettings = field(default_factory=CycleSettings)
+
+    def __post_init__(self) -> None:
+        require_within("gel_variation", self.gel_variation, 0, 3)
+
+
+class Station:
+    def __init__(self, settings: RigSettings) -> None:
+        self.settings = settings
+        self.objects = ObjectSet(
+            settings.objects, mesh_unit=settings.mesh_unit, ycb_textures=settings.ycb_textures
+        )
+        self.preset = load_preset(settings.gel)
+        self.world = settings.cycle.make_world()
+
+    def draw(self, fixed: Fixed, rng: np.random.Generator) -> tuple[Preset, list[Trial]]:
+        """A gel, and grasps of one object with it, the least stable first."""
+        preset = varied(self.preset, rng, self.settings.gel_variation)
+        return preset, draw_trials(self.objects, self.settings.sampling, preset.layer, fixed, rng)
+
+    def lift(self, trials: Iterable[Trial], timing: Timing, watch_fall: bool) -> tuple[Cycle, Trace]:
+        """The grasp phase of the first trial that lifts its object, or of the last if none does.
+
+        Args:
+            watch_fall: Whether to follow an object that has left the jaws, which only a camera sees.
+        """
+        for trial in trials:
+            cycle = Cycle(trial, self.world, self.settings.cycle, timing)
+            cycle.hold.watch_fall = False
+            trace = cycle.grasp()
+            if cycle.holding:
+                break
+        if watch_fall and not cycle.holding:
+            cycle = Cycle(trial, self.world, self.settings.cycle, timing)
+            trace = cycle.grasp()
+        cycle.hold.watch_fall = watch_fall
+        return cycle, trace

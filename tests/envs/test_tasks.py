@@ -1,0 +1,79 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import poseit_sim  # noqa: F401
+
+CUBE = {"object": "077_rubiks_cube", "friction": 0.8, "mass": 0.2}
+
+
+@pytest.fixture(scope="module")
+def env():
+    return gym.make("PoseIt-Hold-v0", sensors="wrench")
+
+
+def test_a_firm_grasp_earns_the_usefulness_of_its_pose(env):
+    observation, _ = env.reset(seed=0, options=CUBE | {"grip_force": 80})
+    assert env.step(9)[1:3] == (-0.02, False)
+    _, reward, terminated, _, info = env.step(16)
+    assert (reward, terminated) == (observation["usefulness"][9], True)
+    assert info["labels"] == {"grasp": "pass", "pose": "pass", "shake": "pass"}
+
+
+def test_rewards_follow_the_labels(env):
+    endings = set()
+    for seed in range(30):
+        observation, info = env.reset(seed=seed)
+        assert info["labels"]["grasp"] != "drop"
+        _, reward, terminated, _, info = env.step(seed % 16)
+        if not terminated:
+            _, reward, _, _, info = env.step(16)
+        ending = list(info["labels"].values())[-1]
+        endings.add(ending)
+        assert reward == {"pass": observation["usefulness"][seed % 16], "slip": 0, "drop": -1}[ending]
+    assert endings == {"pass", "slip", "drop"}
+
+
+def test_with_no_moves_left_the_arm_shakes(env):
+    env.reset(seed=0, options=CUBE | {"grip_force": 80})
+    assert [env.step(action)[2] for action in (1, 2, 3, 4, 5)] == [False] * 4 + [True]
+    assert env.unwrapped.cycle.pose == 5
+
+
+def test_the_wrench_has_the_real_signs(env):
+    """The release's pose 10 has Fx, Fz, Tx and Ty below their values at rest, and Fy above."""
+    lifted, _ = env.reset(seed=0, options=CUBE | {"grip_force": 80})
+    assert lifted["wrench"][:3] == pytest.approx([0, 0, 0.2 * 9.81], abs=0.1)
+    assert np.sign(env.step(9)[0]["wrench"][:5]).tolist() == [-1, 1, -1, -1, -1]
+    upright = env.step(15)[0]["wrench"]
+    assert upright[2] == pytest.approx(-(2 * 1.38 + 0.2) * 9.81, abs=0.1)
+
+
+def steer(env, seed, squeeze, options):
+    observation, _ = env.reset(seed=seed, options=options)
+    total, done = 0, False
+    while not done:
+        observation, reward, terminated, truncated, info = env.step(
+            np.r_[3 * observation["to_goal"], squeeze]
+        )
+        total, done = total + reward, terminated or truncated
+    return total, info["labels"]
+
+
+def test_the_least_force_that_holds_earns_the_most():
+    env = gym.make("PoseIt-HoldContinuous-v0", sensors=())
+    options = {"object": "056_tennis_ball", "friction": 0.8, "grip_force": 25, "mass": 0.5}
+    (loose, lost), (enough, held), (firm, _) = (steer(env, 0, squeeze, options) for squeeze in (-1, 0, 1))
+    assert held["shake"] == "pass"
+    assert list(lost.values())[-1] != "pass"
+    assert enough > firm > loose
+
+
+def test_the_wrist_stays_in_its_range_and_the_episode_is_truncated():
+    env = gym.make("PoseIt-HoldContinuous-v0", sensors=(), max_steps=25)
+    env.reset(seed=1, options=CUBE | {"grip_force": 80})
+    results = [env.step(np.array([-1, 1, 1, 0])) for _ in range(25)]
+    assert np.degrees([result[0]["wrist"] for result in results]).max(axis=0) == pytest.approx(
+        [0, 0, 90], abs=1e-3
+    )
+    assert [result[3] for result in results] == [False] * 24 + [True]
