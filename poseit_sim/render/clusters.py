@@ -42,19 +42,17 @@ def per_object(derive: Callable[[Key], Value]) -> Callable[[Key], Value]:
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """Triangles in runs of CLUSTER_SIZE. Copies of a mesh's last face fill its last run.
+    """Triangles in runs of CLUSTER_SIZE. Copies of the last triangle fill the last run.
 
     Attributes:
         triangles: (F, 3, 3) float32 corners.
         boxes: (F / CLUSTER_SIZE, 2, 3) float32 centre and half sides of each run's bounding box.
-        source_face: (F,) int32 index of each triangle among its mesh's faces.
-        first_cluster: (meshes + 1,) int32 index at which each mesh's runs start.
+        source_face: (F,) int32 index of each triangle among the mesh's faces.
     """
 
     triangles: np.ndarray
     boxes: np.ndarray
     source_face: np.ndarray
-    first_cluster: np.ndarray
 
 
 @per_object
@@ -72,7 +70,7 @@ def clusters_of(mesh: Mesh) -> Clusters:
     triangles = np.empty((len(order), 3, 3), np.float32)
     boxes = np.empty((len(order) // CLUSTER_SIZE, 2, 3), np.float32)
     _gather(vertices, faces, order, triangles, boxes)
-    return Clusters(triangles, boxes, order, np.array([0, len(boxes)], np.int32))
+    return Clusters(triangles, boxes, order)
 
 
 @kernel

@@ -4,7 +4,7 @@
 from typing import Any
 
 from poseit_sim.render.gel_shading import Images, Layers, Maps, between_cells
-from poseit_sim.render.runtime import Float, Static, array, kernel, share_next_loop, ti
+from poseit_sim.render.runtime import Float, Static, array, kernel, share_next_loop, smaller, ti
 
 Loads: Any = array(ti.f32, 1, 5)
 Dots: Any = array(ti.f32, 1, 4)
@@ -58,7 +58,7 @@ def friction_traction(
             for i in range(rows):
                 for j in range(columns):
                     speed, grip = traction[frame, 0, i, j], pressure[frame, i, j]
-                    work += ti.select(travel * speed < grip, travel * speed, grip) * speed
+                    work += smaller(travel * speed, grip) * speed
                     stuck += ti.select(travel * speed < grip, speed * speed, 0.0)
             if work >= 0.999 * share_of_limit * capacity:
                 break
@@ -120,6 +120,6 @@ def draw_markers(
                     offset = (ti.Vector([column, row]) - centre) * pixel
                     cover = (radius - ti.sqrt(offset.dot(form @ offset))) * (1 / softness) + 0.5
                     if cover > 0:
-                        kept = ti.i32(256.5 - 256 * opacity * ti.select(cover < 1, cover, 1.0))
+                        kept = ti.i32(256.5 - 256 * opacity * smaller(cover, 1.0))
                         lit = ti.cast(images[frame, row, column], ti.i32)
                         images[frame, row, column] = ti.cast((lit * kept + 128) >> 8, ti.u8)

@@ -8,8 +8,9 @@ reaches deeper than the drape. Its colour is the background plus a weighted sum 
 
 from typing import Any
 
-from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, ti
+from poseit_sim.render.runtime import Float, Int, Static, array, kernel, larger, share_next_loop, smaller, ti
 
+GRID = ROWS, COLUMNS = 60, 80
 TERMS = 10
 DEPTH_TERM = 9
 LAYERS = 6
@@ -19,10 +20,11 @@ UNCHANGED, SHADOWED, DRAPED = 0, 1, 2
 
 Maps: Any = array(ti.f32, 3)
 Layers: Any = array(ti.f32, 4)
+FlatLayers: Any = array(ti.f32, 2)
 Images: Any = array(ti.u8, 3, 3)
 Activity: Any = array(ti.u8, 3)
 PackedImage: Any = array(ti.i32, 2)
-Weights: Any = array(ti.f32, 3, 3, TERMS)
+Weights: Any = array(ti.f32, 3, 2)
 Pixels: Any = array(ti.i32, 1, 2)
 Samples: Any = array(ti.f32, 1, TERMS + 1)
 
@@ -47,7 +49,7 @@ def pool(depth: Maps, cells: Maps, parallel: Static):
             for y in range(top, bottom):
                 part = 0.0
                 for x in range(left, right):
-                    part += _larger(0.0, depth[frame, y, x])
+                    part += larger(0.0, depth[frame, y, x])
                 total += part
             cells[frame, row, column] = total / ((bottom - top) * (right - left))
 
@@ -56,12 +58,6 @@ def pool(depth: Maps, cells: Maps, parallel: Static):
 def _span(cell, pixels_per_cell):
     first = ti.i32(cell * pixels_per_cell + ti.min(0.5, pixels_per_cell / 2))
     return first, ti.max(ti.i32((cell + 1) * pixels_per_cell + 0.5), first + 1)
-
-
-@ti.func
-def _larger(a, b):
-    """One instruction, where ti.max takes several in order to skip NaNs."""
-    return ti.select(a > b, a, b)
 
 
 @ti.func
@@ -74,11 +70,11 @@ def between_cells(position, cells):
 @ti.func
 def _terms(around, drape, drape_slope, pixel):
     """A pixel's terms from the 3x3 depths around it, and how far it is out of contact, from 0 to 1."""
-    surface = _larger(around, drape)
+    surface = larger(around, drape)
     rise_x = surface[:, 2] - surface[:, 0]
     rise_y = surface[2, :] - surface[0, :]
     rise = ti.Vector([rise_x.sum() + rise_x[1], rise_y.sum() + rise_y[1]])
-    free = _larger(1 - (surface[1, 1] - drape) / (_PARTING * drape + 1e-7), 0.0)
+    free = larger(1 - (surface[1, 1] - drape) / (_PARTING * drape + 1e-7), 0.0)
     slope = rise * (1 / (8 * pixel)) + free * drape_slope
     x, y = slope * (1 / ti.sqrt(_STEEP_SLOPE**2 + slope.dot(slope)))
     xx, xy, yy, sunk = x * x, x * y, y * y, drape / (_HALF_TINT_DEPTH + drape)
@@ -109,7 +105,7 @@ def sample_terms(depth: Maps, layers: Layers, pixels: Pixels, pixel_x: Float, pi
 @kernel
 def shade(
     depth: Maps,
-    layers: Layers,
+    layers: FlatLayers,
     activity: Activity,
     weights: Weights,
     background: PackedImage,
@@ -131,10 +127,11 @@ def shade(
     for task in range(depth.shape[0] * bands * strips):
         frame, band, s = task // (bands * strips), task // strips % bands, task % strips
         first, count = s * strip, ti.min(strip, width - s * strip, WIDEST_STRIP)
-        cells_per_column = ti.f32(layers.shape[3]) / width
-        leftmost = between_cells((first + 0.5) * cells_per_column, layers.shape[3])[0]
-        rightmost = between_cells((first + count - 0.5) * cells_per_column, layers.shape[3])[0] + 1
+        cell, right = ti.Vector.zero(ti.i32, WIDEST_STRIP), ti.Vector.zero(ti.f32, WIDEST_STRIP)
+        for k in range(count):
+            cell[k], right[k] = between_cells((first + k + 0.5) * COLUMNS / width, COLUMNS)
         edges = ti.Matrix.zero(ti.f32, 2 * LAYERS, WIDEST_STRIP)
+        weight = ti.Matrix.zero(ti.f32, 3 * TERMS, WIDEST_STRIP)
         lines = ti.Matrix.zero(ti.f32, 3, WIDEST_STRIP + 2)
         change = ti.Matrix.zero(ti.f32, 4, WIDEST_STRIP)
         packed = ti.Vector.zero(ti.i32, WIDEST_STRIP)
@@ -142,21 +139,26 @@ def shade(
         one = ti.math.clamp(bands, 0, 1)
         known, loaded, state = -1, -1, UNCHANGED
         for row in range(band * height // bands, (band + 1) * height // bands):
-            i, down = between_cells((row + 0.5) * layers.shape[2] / height, layers.shape[2])
+            i, down = between_cells((row + 0.5) * ROWS / height, ROWS)
             if i != known:
                 known, state = i, UNCHANGED
-                for j in range(leftmost >> 1, (rightmost >> 1) + 1):
+                for j in range(cell[0] >> 1, ((cell[count - 1] + 1) >> 1) + 1):
                     state |= ti.i32(activity[frame, i >> 1, j] | activity[frame, (i + 1) >> 1, j])
                 if state != UNCHANGED:
                     # Grid rows take turns in the two halves of `edges`, so each is interpolated once.
                     for edge in range(ti.max(i, loaded + 1), i + 2):
-                        for k in range(count):
-                            j, right = between_cells((first + k + 0.5) * cells_per_column, layers.shape[3])
-                            for a in ti.static(range(LAYERS)):
-                                left = layers[frame, a, edge, j]
-                                rise = layers[frame, a, edge, j + 1] - left
-                                edges[(edge & 1) * LAYERS + a, k] = left + right * rise
+                        for a in range(LAYERS):
+                            start = (a * ROWS + edge) * COLUMNS
+                            for k in range(count):
+                                left = layers[frame, start + cell[k]]
+                                rise = layers[frame, start + cell[k] + 1] - left
+                                edges[(edge & 1) * LAYERS + a, k] = left + right[k] * rise
                     loaded = i + 1
+                if state & DRAPED:
+                    for term in range(3 * TERMS):
+                        base, rate = weights[i, s, term]
+                        for k in range(WIDEST_STRIP):
+                            weight[term, k] = base + rate * k
             odd = ti.select(i & 1, 1 - down, down)
             if state & DRAPED:
                 for a in range(3):
@@ -165,12 +167,15 @@ def shade(
                     lines[a, count + 1] = depth[frame, y, ti.min(first + count, width - 1)]
                     for k in range(count):
                         lines[a, k + 1] = depth[frame, y, first + k]
-                start, rate, pixel = weights[i, s, 0], weights[i, s, 1], ti.Vector([pixel_x, pixel_y])
+                pixel = ti.Vector([pixel_x, pixel_y])
                 for k in range(count):
                     around = ti.Matrix([[lines[a, k + b * one] for b in range(3)] for a in range(3)])
                     smooth = _blend(edges, 0, k, odd)
                     terms, free = _terms(around, smooth[0], smooth[1:], pixel)
-                    tint = start @ terms + (rate @ terms) * k
+                    tint = (
+                        ti.Matrix([[weight[c * TERMS + t, k] for t in range(TERMS)] for c in range(3)])
+                        @ terms
+                    )
                     change[0, k], change[1, k], change[2, k], change[3, k] = tint[0], tint[1], tint[2], free
             elif state == SHADOWED:
                 for k in range(count):
@@ -181,7 +186,7 @@ def shade(
                     tint = ti.Vector([change[0, k], change[1, k], change[2, k]])
                     colour = (background[row, first + k] >> shifts) & 255
                     level = colour + tint + change[3, k] * _blend(edges, 3, k, odd) + 0.5
-                    level = _larger(ti.select(level < 255.0, level, 255.0), 0.0)
+                    level = larger(smaller(level, 255.0), 0.0)
                     packed[k] = (ti.cast(level, ti.i32) << shifts).sum()
                 for k in range(count):
                     images[frame, row, first + k] = ti.cast(packed[k] >> shifts, ti.u8)

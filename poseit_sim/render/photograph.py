@@ -12,19 +12,21 @@ from poseit_sim.render.raster import (
     IntImage,
     Views,
     band_count,
+    clear_band,
     edge_functions,
     project,
-    rasterise_band,
+    rasterise,
 )
-from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, ti
-from poseit_sim.render.scene import FaceRecords, Paints, Scene, Texels, Textures
+from poseit_sim.render.runtime import Float, Int, Static, array, kernel, larger, share_next_loop, smaller, ti
+from poseit_sim.render.scene import FaceRecords, Paints, Parts, Scene, Texels
 
 ColourImage: Any = array(ti.u8, 2, 3)
-Lights: Any = array(ti.f32, 1, 3, 3)
+Lights: Any = array(ti.f32, 1, 3, 4)
 
 _KEY_LIGHT = np.array([0.36, -0.48, 0.8])
 _AMBIENT, _SKY, _KEY, _FILL, _GLOSS = 0.4, 0.1, 0.36, 0.24, 36.0
 _FAR = 1e6
+_TEXELS_PER_PIXEL = 2
 
 
 def photograph(
@@ -41,8 +43,10 @@ def photograph(
     """Draw into `rgb`, `depth` and `mask` wherever the scene is nearer than `depth`, or `depth` is 0."""
     camera_T_meshes = np.linalg.inv(world_T_camera) @ world_T_meshes
     views = intrinsics[[0, 1, 2, 2]] @ camera_T_meshes[:, :3]
-    directions = np.array([_KEY_LIGHT, (0, 0, 1), -world_T_camera[:3, 2]])
-    lights = (directions @ world_T_meshes[:, :3, :3]).astype(np.float32)
+    eye = -world_T_camera[:3, 2]
+    halfway = (_KEY_LIGHT + eye) / (np.linalg.norm(_KEY_LIGHT + eye) + 1e-6)
+    directions = np.array([_KEY_LIGHT, (0, 0, 1), eye, halfway])
+    lights = (world_T_meshes[:, :3, :3].swapaxes(1, 2) @ directions.T).astype(np.float32, order="C")
     buffers = np.empty(depth.shape, np.float32), np.empty(depth.shape, np.int32)
     bands = band_count(depth.shape)
     arrays = vars(scene).values()
@@ -53,12 +57,11 @@ def photograph(
 def _photograph(
     triangles: Triangles,
     boxes: Boxes,
-    first_cluster: Indices,
+    parts: Parts,
     normals: Triangles,
     faces: FaceRecords,
     paints: Paints,
     texels: Texels,
-    textures: Textures,
     views: Views,
     lights: Lights,
     mask_ids: Indices,
@@ -73,56 +76,66 @@ def _photograph(
 ):
     share_next_loop(parallel)
     for band in range(bands):
-        top, bottom = band * face.shape[0] // bands, (band + 1) * face.shape[0] // bands
-        rasterise_band(triangles, boxes, first_cluster, views, True, near, _FAR, top, bottom, order, face)
+        top, bottom = clear_band(band, bands, order, face)
+        for mesh in range(parts.shape[0]):
+            first, end, solid = parts[mesh][:3]
+            view = views[mesh]
+            rasterise(triangles, boxes, first, end, view, True, solid, near, _FAR, top, bottom, order, face)
         known, mask_id, first_texel, side = NO_FACE, 0, 0, 0
-        # Each row takes (column, row, 1) to a value over Z: red, green, blue, u, v, brightness and gloss.
-        planes = ti.Matrix.zero(ti.f32, 7, 3)
-        origin = ti.Vector.zero(ti.i32, 2)
+        planes, origin = ti.Matrix.zero(ti.f32, 7, 3), ti.Vector.zero(ti.i32, 2)
         for row in range(top, bottom):
             for column in range(face.shape[1]):
                 slot = face[row, column]
-                if slot != NO_FACE:
-                    z = -1 / order[row, column]
-                    if depth[row, column] == 0 or z < depth[row, column]:
-                        if slot != known:
-                            known, record, origin = slot, faces[slot], ti.Vector([column, row])
-                            mesh = record[3]
-                            edges, determinant = edge_functions(project(views[mesh], triangles[slot]))
-                            edges[:, 2] = edges @ ti.Vector([column, row, 1])
-                            weights = ti.cast(edges * (1 / determinant), ti.f32)
-                            corners = ti.Matrix.cols(
-                                [paints[record[0]], paints[record[1]], paints[record[2]]]
-                            )
-                            planes[:5, :] = corners @ weights
-                            outward = normals[slot] * ti.select(determinant < 0, 1.0, -1.0)
-                            planes[5:, :] = _light(outward, lights[mesh]) @ weights
-                            mask_id, first_texel, side = mask_ids[mesh], textures[mesh][0], textures[mesh][1]
-                            if side > 0:
-                                uv = corners[3:, :]
-                                span = ti.Matrix.cols(
-                                    [uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]]
-                                ).determinant()
-                                coverage = abs(span / determinant) * z * z * z
-                                while side > 1 and coverage * side * side > 2:
-                                    first_texel, side = first_texel + side * side, side // 2
-                        value = planes @ ti.Vector([column - origin.x, row - origin.y, 1]) * z
-                        colour = value[:3]
-                        if side > 0:
-                            colour = _sample(texels, first_texel, side, value[3:5])
-                        lit = colour * value[5] + value[6] + 0.5
-                        rgb[row, column] = ti.cast(ti.math.clamp(ti.cast(lit, ti.i32), 0, 255), ti.u8)
-                        depth[row, column] = z
-                        mask[row, column] = mask_id
+                if slot == NO_FACE:
+                    continue
+                z = -1 / order[row, column]
+                if 0 < depth[row, column] <= z:
+                    continue
+                if slot != known:
+                    known, record = slot, faces[slot]
+                    mesh = record[3]
+                    paint = ti.Matrix.cols([paints[record[0]], paints[record[1]], paints[record[2]]])
+                    corners = project(views[mesh], triangles[slot])
+                    planes, origin, texture_share = _planes(corners, paint, normals[slot], lights[mesh])
+                    mask_id, first_texel, side = mask_ids[mesh], parts[mesh][3], parts[mesh][4]
+                    while side > 1 and texture_share * side * side > _TEXELS_PER_PIXEL:
+                        first_texel, side = first_texel + side * side, side >> 1
+                value = planes @ ti.Vector([column - origin.x, row - origin.y, 1]) * z
+                colour = value[:3]
+                if side > 0:
+                    colour = _sample(texels, first_texel, side, value[3:5])
+                lit = ti.cast(colour * value[5] + value[6] + 0.5, ti.i32)
+                rgb[row, column] = ti.cast(ti.math.clamp(lit, 0, 255), ti.u8)
+                depth[row, column], mask[row, column] = z, mask_id
 
 
 @ti.func
-def _light(normals, directions):
-    """Brightness and gloss at three corners, from a key light, the sky and a fill light at the camera."""
-    key, up, eye = normals @ directions[0, :], normals @ directions[1, :], normals @ directions[2, :]
-    brightness = _AMBIENT + _SKY * up + _KEY * ti.max(key, 0) + _FILL * ti.max(eye, 0)
-    halfway = (directions[0, :] + directions[2, :]).normalized(1e-6)
-    return ti.Matrix.rows([brightness, _GLOSS * ti.max(normals @ halfway, 0) ** 32])
+def _planes(corners, paint, normals, light):
+    """How a triangle looks across the image.
+
+    Returns rows that take (column, row, 1), counted from an origin, to red, green, blue, u, v, brightness
+    and gloss, each over Z; that origin; and the share of the texture that one pixel covers.
+    """
+    edges, determinant = edge_functions(corners)
+    # An origin near the triangle keeps single precision enough.
+    origin = ti.cast(smaller(larger(corners[0, :].xy / larger(corners[0, 3], 1e-6), 0.0), 4096.0), ti.i32)
+    edges[:, 2] = edges @ ti.Vector([origin.x, origin.y, 1])
+    scale = 1 / determinant
+    weights, planes = ti.cast(edges * scale, ti.f32), ti.Matrix.zero(ti.f32, 7, 3)
+    planes[:5, :] = paint @ weights
+    planes[5:, :] = _light(normals * ti.select(determinant < 0, 1.0, -1.0) @ light) @ weights
+    along, across = paint[3:, 1] - paint[3:, 0], paint[3:, 2] - paint[3:, 0]
+    area = along.cross(across)
+    return planes, origin, ti.f32(abs(area * scale * (corners[:, 2].sum() / 3) ** 3))
+
+
+@ti.func
+def _light(cosines):
+    """Brightness and gloss at three corners, from their normals' cosines with each of the four directions."""
+    key, up, eye, halfway = cosines[:, 0], cosines[:, 1], cosines[:, 2], cosines[:, 3]
+    brightness = _AMBIENT + _SKY * up + _KEY * larger(key, 0.0) + _FILL * larger(eye, 0.0)
+    # The floor keeps the power clear of denormal numbers, which are slow.
+    return ti.Matrix.rows([brightness, _GLOSS * larger(halfway, 0.5) ** 32])
 
 
 @ti.func

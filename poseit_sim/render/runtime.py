@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs
 """The only import of Taichi, and the runtime that every kernel starts on first use.
 
 Kernels read and write plain arrays and keep no fields, so the runtime can stop at any time: it does before
@@ -108,6 +109,17 @@ def share_next_loop(parallel: bool) -> None:
 
 # Without this mark, Taichi warns of any plain function that a kernel calls while it compiles.
 vars(share_next_loop)["_is_wrapped_kernel"] = True
+
+
+@ti.func
+def larger(a, b):
+    """One instruction, where ti.max takes several in order to skip NaNs. A NaN in `b` is passed on."""
+    return ti.select(a > b, a, b)
+
+
+@ti.func
+def smaller(a, b):
+    return ti.select(a < b, a, b)
 
 
 def threads() -> int:

@@ -16,33 +16,34 @@ from poseit_sim.render.runtime import array, kernel, share_next_loop, ti
 _LARGEST_TEXTURE = 1024
 _CREASE_COSINE = 0.8
 _SCENES_KEPT = 16
+_MIXERS = np.random.default_rng(0).integers(2**63, size=3, dtype=np.uint64) | np.uint64(1)
 
 FaceRecords: Any = array(ti.i32, 1, 4)
 Paints: Any = array(ti.f32, 1, 5)
 Texels: Any = array(ti.u8, 1, 3)
-Textures: Any = array(ti.i32, 1, 2)
+Parts: Any = array(ti.i32, 1, 5)
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Several meshes, each in its own frame. The first three arrays are those of `Clusters`.
+    """Several meshes, each in its own frame. The first two arrays are those of `Clusters`.
 
     Attributes:
+        parts: (meshes, 5) first cluster, the cluster after the last, whether the mesh is a solid, first
+            texel, and the texture's side, which is 0 without a texture.
         normals: (F, 3, 3) unit normals at the corners.
         faces: (F, 4) each triangle's three rows in `paints`, then its mesh.
         paints: (V, 5) red, green, blue, and the texture's column and row as fractions.
         texels: (T, 3) each mesh's square texture, followed by its halvings down to one texel.
-        textures: (meshes, 2) first texel and side. The side is 0 for a mesh without a texture.
     """
 
     triangles: np.ndarray
     boxes: np.ndarray
-    first_cluster: np.ndarray
+    parts: np.ndarray
     normals: np.ndarray
     faces: np.ndarray
     paints: np.ndarray
     texels: np.ndarray
-    textures: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class _Looks:
     paints: np.ndarray
     texels: np.ndarray
     texture_side: int
+    solid: bool
 
 
 @lru_cache(_SCENES_KEPT)
@@ -59,17 +61,21 @@ def scene_of(meshes: tuple[Mesh, ...]) -> Scene:
     clusters, looks = [clusters_of(mesh) for mesh in meshes], [_looks_of(mesh) for mesh in meshes]
     first_paint = _starts([each.paints for each in looks])
     first_texel = _starts([each.texels for each in looks])
+    first_cluster = _starts([each.boxes for each in clusters])
+    parts = [
+        (*first_cluster[k : k + 2], each.solid, first_texel[k], each.texture_side)
+        for k, each in enumerate(looks)
+    ]
     return Scene(
         triangles=np.concatenate([each.triangles for each in clusters]),
         boxes=np.concatenate([each.boxes for each in clusters]),
-        first_cluster=_starts([each.boxes for each in clusters]),
+        parts=np.array(parts, np.int32),
         normals=np.concatenate([each.normals for each in looks]),
         faces=np.concatenate(
             [each.faces + np.array([*[first_paint[k]] * 3, k], np.int32) for k, each in enumerate(looks)]
         ),
         paints=np.concatenate([each.paints for each in looks]),
         texels=np.concatenate([each.texels for each in looks]),
-        textures=np.array([(first_texel[k], each.texture_side) for k, each in enumerate(looks)], np.int32),
     )
 
 
@@ -94,7 +100,22 @@ def _looks_of(mesh: Mesh) -> _Looks:
         paints[:, 3:] = np.nan_to_num(mesh.uv) * (1, -1) + (0, 1)
         levels = _halvings(mesh.texture)
     texels = np.concatenate([level.reshape(-1, 3) for level in levels])
-    return _Looks(normals, np.pad(faces.take(order, 0), ((0, 0), (0, 1))), paints, texels, len(levels[0]))
+    records = np.zeros((len(order), 4), np.int32)
+    records[:, :3] = faces.take(order, 0)
+    return _Looks(normals, records, paints, texels, len(levels[0]), _is_solid(vertices, faces))
+
+
+def _is_solid(vertices: np.ndarray, faces: np.ndarray) -> bool:
+    """Whether the surface is closed and faces outwards, so that the backs of its faces are always hidden."""
+    # Each edge of a closed surface is walked once each way, so an antisymmetric hash of the edges sums to 0.
+    bits = (vertices + np.float32(0)).view(np.uint32).astype(np.uint64)
+    hashed = bits @ _MIXERS
+    a, b, c = hashed.take(faces.T)
+    a2, b2, c2 = (hashed ^ (hashed >> np.uint64(29))).take(faces.T)
+    if (a * (b2 - c2) + b * (c2 - a2) + c * (a2 - b2)).sum():
+        return False
+    p, q, r = vertices.take(faces.T, 0)
+    return bool((p * np.cross(q - p, r - p)).sum() > 0)
 
 
 def _halvings(texture: np.ndarray) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from poseit_sim.errors import InputError
 from poseit_sim.mesh import Mesh, Relief
 from poseit_sim.render.clusters import Boxes, Indices, Triangles, clusters_of, per_object
-from poseit_sim.render.raster import NO_FACE, FloatImage, IntImage, Views, band_count, rasterise_band
+from poseit_sim.render.raster import NO_FACE, FloatImage, IntImage, Views, band_count, clear_band, rasterise
 from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, ti
 
 Heights: Any = array(ti.f32, 1)
@@ -52,10 +52,8 @@ def surface_distance(
     clusters = clusters_of(mesh)
     distance, face = np.empty(size, np.float32), np.empty(size, np.int32)
     bands = band_count(size)
-    geometry = clusters.triangles, clusters.boxes, clusters.first_cluster
-    _look(
-        *geometry, view[None], near, min(far + _tallest_relief(mesh), 1e30), distance, face, bands, bands > 1
-    )
+    geometry = clusters.triangles, clusters.boxes, view[None]
+    _look(*geometry, near, min(far + _tallest_relief(mesh), 1e30), distance, face, bands, bands > 1)
     if mesh.reliefs and mesh.face_relief is not None:
         cell = max(extent[0] / rows, extent[1] / columns)
         views = np.stack([view, np.linalg.inv(view)])
@@ -105,7 +103,6 @@ def _band_limited(relief: Relief, cell: float) -> np.ndarray:
 def _look(
     triangles: Triangles,
     boxes: Boxes,
-    first_cluster: Indices,
     views: Views,
     near: Float,
     far: Float,
@@ -116,8 +113,9 @@ def _look(
 ):
     share_next_loop(parallel)
     for band in range(bands):
-        top, bottom = band * face.shape[0] // bands, (band + 1) * face.shape[0] // bands
-        rasterise_band(triangles, boxes, first_cluster, views, False, near, far, top, bottom, distance, face)
+        top, bottom = clear_band(band, bands, distance, face)
+        view, end = views[0], boxes.shape[0]
+        rasterise(triangles, boxes, 0, end, view, False, False, near, far, top, bottom, distance, face)
 
 
 @kernel

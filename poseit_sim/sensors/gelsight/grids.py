@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from poseit_sim.render.gel_shading import GRID
+
 # The drape is worked out on the fine grid. Shadows and marker motion, which are smoother, on the coarse one.
-FINE = (60, 80)
-COARSE = (30, 40)
+FINE = GRID
+COARSE = (GRID[0] // 2, GRID[1] // 2)
 _CUT_OFF = np.exp(-(3.5**2) / 2)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from poseit_sim.sensors.gelsight.preset import Preset
 
 # The gel stiffens as it shears, and no marker gets further from its place than this many metres.
 _FURTHEST = 0.004
-_LARGEST_LOAD = 1e4
+_FURTHEST_SINKING = 0.0004
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class GelLoad:
         normal: Newtons. By default, the sum of the pressure that is in view.
     """
 
+    LARGEST: ClassVar[float] = 1e4
+
     shear: tuple[float, float] = (0.0, 0.0)
     twist: float = 0.0
     friction: float = 1.0
@@ -39,11 +42,11 @@ class GelLoad:
         if np.shape(self.shear) != (2,):
             raise InputError(f"shear must be (x, y) in newtons, not {self.shear!r}.")
         for component in self.shear:
-            require_within("shear", component, -_LARGEST_LOAD, _LARGEST_LOAD, "N")
-        require_within("twist", self.twist, -_LARGEST_LOAD, _LARGEST_LOAD, "N m")
+            require_within("shear", component, -self.LARGEST, self.LARGEST, "N")
+        require_within("twist", self.twist, -self.LARGEST, self.LARGEST, "N m")
         require_within("friction", self.friction, 0, 100)
         if self.normal is not None:
-            require_within("normal", self.normal, 0, _LARGEST_LOAD, "N")
+            require_within("normal", self.normal, 0, self.LARGEST, "N")
 
 
 class Markers:
@@ -63,24 +66,28 @@ class Markers:
         self._dots, self.rest = device.put(dots), device.put(dots[:, :2])
 
         flow = preset.flow
-        (rows, rows_slope), (columns, columns_slope) = (
+        (y, dy, ddy), (x, dx, ddx) = (
             _spreading(cells, side, flow.widths) for cells, side in zip(COARSE, preset.view, strict=True)
         )
-        squeeze, compliance = np.reshape([flow.squeeze, flow.compliance], (2, -1, 1, 1))
-        # Indexed by direction, x then y, and by part, near then far.
-        self._press = (
-            device.put(-squeeze * np.stack([rows, rows_slope])),
-            device.put(np.stack([columns_slope, columns]).swapaxes(2, 3)),
+        pairs = [flow.squeeze, flow.compliance, np.multiply(flow.pile_up, np.square(flow.widths))]
+        squeeze, compliance, pile = np.array(pairs).reshape(3, -1, 1, 1)
+        # Matrices for the rows and for the columns, by direction of motion, direction of traction and part.
+        press = -squeeze * np.array([y, dy]), np.array([dx, x])
+        drag = (
+            compliance * np.array([[y, dy], [dy, y + pile * ddy]]),
+            np.array([[x + pile * ddx, pile * dx], [pile * dx, x]]),
         )
-        self._drag = device.put(compliance * rows), device.put(columns.swapaxes(1, 2))
+        self._press, self._drag = (
+            (device.put(rows), device.put(columns.swapaxes(-1, -2))) for rows, columns in (press, drag)
+        )
         places = np.meshgrid((centres(COARSE[1]) - 0.5) * width, (centres(COARSE[0]) - 0.5) * height)
-        self._swell = device.put(flow.magnification / np.prod(COARSE) * np.stack(places))
+        self._swell = device.put(flow.magnification * np.stack(places))
 
     def traction(self, cells: Array, loads: Sequence[GelLoad]) -> Array:
         """(N, 2, *COARSE) pascals along x and y, for (N, *COARSE) mean depths."""
         rows = [(*load.shear, load.twist, load.friction, load.normal or 0) for load in loads]
         traction = self._device.empty((len(cells), 2, *COARSE))
-        pressure = self._preset.layer.pressure(cells)
+        pressure = self._device.put(self._preset.layer.pressure(cells))
         parallel = self._device.is_worth_sharing(cells, 4000)
         friction_traction(pressure, self._device.put(rows), *self._cell, traction, parallel)
         return traction
@@ -97,13 +104,15 @@ class Markers:
     def _flow(self, cells: Array, loads: Sequence[GelLoad] | None) -> Array:
         parts = self._press[0] @ cells[:, None, None] @ self._press[1]
         if loads is not None:
-            parts += self._drag[0] @ self.traction(cells, loads)[:, :, None] @ self._drag[1]
-        flow = parts.sum(2) + cells.sum((1, 2))[:, None, None, None] * self._swell
+            parts += (self._drag[0] @ self.traction(cells, loads)[:, None, :, None] @ self._drag[1]).sum(2)
+        sunk = cells.mean((1, 2))[:, None, None, None]
+        flow = parts.sum(2) + sunk / (1 + sunk / _FURTHEST_SINKING) * self._swell
         return flow / (1 + (flow * flow).sum(1)[:, None] / _FURTHEST**2) ** 0.5
 
 
-def _spreading(cells: int, side: float, widths: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-    """Gaussians of each width, and their slopes. The gel is free to bulge past the pad's edges."""
+def _spreading(cells: int, side: float, widths: Sequence[float]) -> tuple[np.ndarray, ...]:
+    """Gaussians of each width, and two derivatives. The gel may bulge past the pad's edges."""
     bells = np.stack([bell(centres(cells), cells, width / side) for width in widths])
     bells /= np.maximum(np.reshape(widths, (-1, 1, 1)) * cells / side, 0.4) * np.sqrt(2 * np.pi)
-    return bells, np.gradient(bells, side / cells, axis=1)
+    slopes = np.gradient(bells, side / cells, axis=1)
+    return bells, slopes, np.gradient(slopes, side / cells, axis=1)

@@ -64,8 +64,8 @@ class Optics:
         self._strip = int(np.clip(width // _FEWEST_STRIPS, 1, gel_shading.WIDEST_STRIP))
         starts = (np.arange(0, width + self._strip, self._strip) + 0.5) / width
         weights = evaluate(preset.shading, np.arange(1, FINE[0]) / FINE[0], starts, preset.zoom)
-        weights = weights.transpose(2, 3, 0, 1)
-        self._weights = device.put(np.stack([weights[:, :-1], np.diff(weights, axis=1) / self._strip], 2))
+        weights = weights.reshape(-1, *weights.shape[2:]).transpose(1, 2, 0)
+        self._weights = device.put(np.stack([weights[:, :-1], np.diff(weights, axis=1) / self._strip], 3))
 
         shadows = evaluate(preset.shadows * MM_PER_METRE, centres(COARSE[0]), centres(COARSE[1]), preset.zoom)
         by_side = shadows.reshape(3, SHADOW_SIDES, SHADOW_SIDES, *COARSE)
@@ -97,6 +97,7 @@ class Optics:
         parallel = self._device.is_worth_sharing(depth, 40_000)
         bands = self._device.bands_per_image
         tables = self._weights, self._packed_background
+        layers = layers.reshape(len(layers), -1)
         gel_shading.shade(depth, layers, activity, *tables, *self.pixel, self._strip, bands, images, parallel)
 
     def features(self, depth: np.ndarray, pixels: np.ndarray) -> np.ndarray:

@@ -31,17 +31,22 @@ _SHAPES = {
 class Flow:
     """How the gel's surface moves sideways. Each pair is a near and a far part, spread as Gaussians.
 
+    The defaults are fitted to one press and one shear of a ball, published with FOTS (Zhao et al. 2024). No
+    force was recorded, so of `compliance` only the ratio is fitted.
+
     Attributes:
         widths: Deviations of the Gaussians in metres.
         squeeze: Metres of motion, away from a contact, per unit slope of the spread depth.
         compliance: Metres of motion per pascal of the spread traction.
+        pile_up: How strongly the gel that a shear heaps up flows aside, and flows in behind.
         magnification: Growth of the whole image per metre of mean depth, as the gel nears the camera.
     """
 
-    widths: tuple[float, float] = (0.001, 0.004)
-    squeeze: tuple[float, float] = (0.0004, 0.005)
-    compliance: tuple[float, float] = (4e-9, 14e-9)
-    magnification: float = 60.0
+    widths: tuple[float, float] = (0.00059, 0.0054)
+    squeeze: tuple[float, float] = (0.00033, 0.00066)
+    compliance: tuple[float, float] = (2.5e-9, 29.5e-9)
+    pile_up: tuple[float, float] = (1.23, 0.3)
+    magnification: float = 200.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +162,6 @@ def _checked(preset: Preset) -> Preset:
         preset.flow.widths,
         preset.markers[:, 2],
     ]
-    if not all(np.all(np.greater(values, 0)) for values in [*layer, *lengths]):
+    if not all(np.all(np.greater(values, 0)) for values in map(np.asarray, [*layer, *lengths])):
         raise InputError("its lengths and its stiffness must be positive.")
     return preset

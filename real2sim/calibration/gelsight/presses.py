@@ -30,7 +30,7 @@ class Ball:
 
     def depth_map(self, circle: Circle, depth: float, size: tuple[int, ...]) -> np.ndarray:
         squared = self.radius**2 - (circle.distances(size) * self.pixel) ** 2
-        return np.maximum(np.sqrt(np.maximum(squared, 0)) + (depth - self.radius), 0) * (squared > 0)
+        return np.maximum(np.sqrt(np.maximum(squared, 0)) + float(depth - self.radius), 0) * (squared > 0)
 
     @property
     def deepest(self) -> float:

@@ -7,17 +7,23 @@ gelsight/balls_cmu_small likewise, and poseit/frames. The backgrounds keep only 
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 
 from poseit_sim.sensors.elastic_layer import ElasticLayer
 from poseit_sim.sensors.gelsight import Preset
+from poseit_sim.sensors.gelsight.preset import Flow
 from real2sim.calibration.gelsight.background import adopted, find_dots
 from real2sim.calibration.gelsight.command import fit_to_presses
 from real2sim.calibration.gelsight.folder import Folder
 
 _SIZE = (480, 640)
 _BACKGROUND_ORDERS = (18, 24)
+# PoseIt's edges are bolder and narrower than that sensor's, and its markers spread further under a hard
+# grip. These figures are judged from its frames, not fitted.
+_POSEIT_CONTRAST, _POSEIT_DRAPE_WIDTH = 1.5, 0.00035
+_POSEIT_FLOW = Flow(squeeze=(0.0005, 0.012))
 _TAXIM = "Taxim (Si and Yuan 2022, MIT licence)"
 
 
@@ -42,7 +48,11 @@ def fit_poseit(data: Path) -> Preset:
         "Background and markers fitted to a frame of PoseIt (Kanitkar, Jiang and Yuan 2022). "
         f"Lights fitted to 49 ball presses published with {_TAXIM}."
     )
-    return replace(preset, layer=layer, noise=lights.noise, credit=credit)
+    by_eye: dict[str, Any] = {
+        "shading": preset.shading * _POSEIT_CONTRAST,
+        "drape_width": _POSEIT_DRAPE_WIDTH,
+    }
+    return replace(preset, layer=layer, flow=_POSEIT_FLOW, noise=lights.noise, credit=credit, **by_eye)
 
 
 def _fit_to_found_contacts(path: Path, ball_radius_mm: float, mm_per_pixel: float) -> Preset:

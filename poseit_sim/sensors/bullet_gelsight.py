@@ -1,0 +1,138 @@
+"""A GelSight on a link of any PyBullet scene."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from poseit_sim.errors import InputError, unknown_choice
+from poseit_sim.frames import transform, transform_points
+from poseit_sim.mesh import Mesh
+from poseit_sim.physics.bullet import pybullet
+from poseit_sim.sensors.bullet_visuals import BASE, link_meshes, link_poses
+from poseit_sim.sensors.gelsight import GelLoad, GelReading, GelSight
+
+# Collision shapes are coarser than visual ones, so a surface this many metres from the gel may be touching.
+_REACH = 0.003
+_DEEPEST = 0.005
+_LEAST_COSINE = 0.5
+_SEGMENTS = 256
+_MOST_SAMPLES = 20_000
+
+
+class AttachedGelSight:
+    """Shows what presses on one link. It reads the simulation and changes nothing in it.
+
+    PyBullet's contacts are rigid, so the touching bodies' visual shapes are sunk into the gel until its
+    pressure sums to the contact force. PyBullet's friction forces drag the markers.
+
+    Args:
+        gel: On the device "cpu".
+        body: PyBullet's id.
+        link: Its index or name. The base is -1.
+        link_T_pad: (4, 4) pose of the pad in the link's URDF frame: on the link's collision surface, with z
+            pointing out of it.
+        client: PyBullet's id of the connection.
+        meshes: Finer surfaces to show in place of some bodies' bases, by body id, in the base's URDF frame.
+    """
+
+    def __init__(
+        self,
+        gel: GelSight,
+        body: int,
+        link: int | str = BASE,
+        link_T_pad: np.ndarray | None = None,
+        client: int = 0,
+        meshes: Mapping[int, Mesh] | None = None,
+    ) -> None:
+        if gel.device != "cpu":
+            raise InputError("An attached GelSight reads one frame at a time, and needs device='cpu'.")
+        if not pybullet.isConnected(client):
+            raise InputError(f"PyBullet has no connection {client}. Call pybullet.connect first.")
+        self.gel, self._body, self._client = gel, body, client
+        self._link = _link_index(client, body, link)
+        self._link_T_pad = np.eye(4) if link_T_pad is None else np.array(link_T_pad, float)
+        if self._link_T_pad.shape != (4, 4):
+            raise InputError("link_T_pad must be a 4x4 matrix. poseit_sim.frames.transform makes one.")
+        self._given = {(other, BASE): mesh for other, mesh in (meshes or {}).items()}
+        self._seen: dict[tuple[int, int], tuple[Any, Mesh | None]] = {}
+
+    def read(self, rng: np.random.Generator | None = None) -> GelReading:
+        """As of the last `stepSimulation`. The generator adds the camera's noise."""
+        pad_T_world = np.linalg.inv(self._pose(self._body, self._link) @ self._link_T_pad)
+        contacts = [
+            contact
+            for contact in pybullet.getContactPoints(
+                bodyA=self._body, linkIndexA=self._link, physicsClientId=self._client
+            )
+            if contact[9] > 0 and -pad_T_world[2, :3] @ contact[7] > _LEAST_COSINE
+        ]
+        sunk_T_world = transform((0, 0, -_REACH - _DEEPEST)) @ pad_T_world
+        deep, touching = np.zeros(self.gel.size, np.float32), []
+        for other in dict.fromkeys((contact[2], contact[4]) for contact in contacts):
+            if mesh := self._mesh(*other):
+                depth = self.gel.depth(mesh, sunk_T_world @ self._pose(*other), -2 * (_REACH + _DEEPEST))
+                if depth.max() > _DEEPEST:
+                    deep = np.maximum(deep, depth)
+                    touching += [contact for contact in contacts if (contact[2], contact[4]) == other]
+        if not touching:
+            return self.gel.read(deep, None, rng)
+        force, load = self._load(touching, pad_T_world)
+        return self.gel.read(deep - self._retreat(deep, force), load, rng)
+
+    def _load(self, contacts: list[Any], pad_T_world: np.ndarray) -> tuple[float, GelLoad]:
+        places = transform_points(pad_T_world, np.array([contact[5] for contact in contacts]))[:, :2]
+        forces = [np.dot([c[9], c[10], c[12]], [c[7], c[11], c[13]]) for c in contacts] @ pad_T_world[
+            :3, :3
+        ].T
+        pushes = np.array([contact[9] for contact in contacts])
+        arms = places - np.average(places, axis=0, weights=pushes)
+        twist = (arms[:, 0] * forces[:, 1] - arms[:, 1] * forces[:, 0]).sum()
+        frictions = [self._friction(contact[2], contact[4]) for contact in contacts]
+        friction = self._friction(self._body, self._link) * np.average(frictions, weights=pushes)
+        x, y, z = forces.sum(axis=0).clip(-GelLoad.LARGEST, GelLoad.LARGEST)
+        normal = max(-z, 0.0)
+        return normal, GelLoad((x, y), twist, min(friction, 10.0), normal)
+
+    def _retreat(self, deep: np.ndarray, force: float) -> float:
+        """By how much every depth must shrink for the pressure to sum to `force`."""
+        touched, most = deep[deep > 0], float(deep.max())
+        samples = touched[:: len(touched) // _MOST_SAMPLES | 1]
+        area = self.gel.pixel_area * len(touched) / len(samples)
+
+        def excess(retreat: float) -> float:
+            return self.gel.layer.pressure(samples - retreat).sum() * area - force
+
+        least = most - _DEEPEST
+        return least if excess(least) < 0 else brentq(excess, least, most, xtol=1e-9)
+
+    def _mesh(self, body: int, link: int) -> Mesh | None:
+        if (body, link) in self._given:
+            return self._given[body, link]
+        # PyBullet gives a removed body's id to the next one, so the shapes tell whether the mesh is still right.
+        shapes = pybullet.getVisualShapeData(body, physicsClientId=self._client)
+        if not shapes or shapes != self._seen.get((body, link), (None,))[0]:
+            self._seen[body, link] = shapes, link_meshes(self._client, body, _SEGMENTS, [link]).get(link)
+        return self._seen[body, link][1]
+
+    def _pose(self, body: int, link: int) -> np.ndarray:
+        return link_poses(self._client, body, [link])[0]
+
+    def _friction(self, body: int, link: int) -> float:
+        return pybullet.getDynamicsInfo(body, link, physicsClientId=self._client)[1]
+
+
+def _link_index(client: int, body: int, link: int | str) -> int:
+    count = pybullet.getNumBodies(physicsClientId=client)
+    bodies = [pybullet.getBodyUniqueId(index, physicsClientId=client) for index in range(count)]
+    if body not in bodies:
+        raise unknown_choice("body", body, bodies)
+    joints = range(pybullet.getNumJoints(body, physicsClientId=client))
+    names = {pybullet.getBodyInfo(body, physicsClientId=client)[0].decode(): BASE}
+    names |= {
+        pybullet.getJointInfo(body, joint, physicsClientId=client)[12].decode(): joint for joint in joints
+    }
+    if link not in names and link not in (BASE, *joints):
+        raise unknown_choice("link", link, [f"{index} ({name})" for name, index in names.items()])
+    return names[link] if isinstance(link, str) else link
