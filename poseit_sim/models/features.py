@@ -13,10 +13,10 @@ _TORQUE_NOISE = 0.002
 
 
 def window_features(readings: Readings) -> np.ndarray:
-    """The gel's change over a clip, from the tactile frames alone."""
+    """The gel's change over a clip, in proportions alone, which carry over to another sensor."""
     tactile = readings["tactile"]
     picks = np.unique(tactile.position_at(np.linspace(tactile.times[0], tactile.times[-1], _WINDOW_FRAMES)))
-    return gel.change_features([gel.take_apart(image) for image in tactile[picks]])
+    return gel.measure_change([gel.take_apart(image) for image in tactile[picks]]).proportions
 
 
 def grasp_features(readings: Readings) -> np.ndarray:
@@ -74,6 +74,6 @@ def _touch(readings: Readings, spans: list[tuple[float, float]]) -> np.ndarray:
     )
     parts = []
     for positions in picks:
-        parts.append(gel.contact_features([reference, frames[positions[-1]]]))
-        parts.append(gel.change_features([frames[position] for position in positions]))
+        parts.append(gel.measure_contact([reference, frames[positions[-1]]]))
+        parts.extend(gel.measure_change([frames[position] for position in positions]))
     return np.concatenate(parts)

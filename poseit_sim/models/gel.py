@@ -6,6 +6,7 @@ Lengths are shares of the image's width. Colours are relative to brightness, so 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,9 +20,15 @@ _SHADING_NOISE = 0.004
 _CONTACT_CONTRAST = 0.04
 _MOTION_NOISE = 0.0005
 
-MOTION_FEATURES = 7
-CHANGE_FEATURES = 2 * MOTION_FEATURES + 9
-CONTACT_FEATURES = MOTION_FEATURES + 6
+CHANGE_FEATURES = 23
+CONTACT_FEATURES = 13
+
+
+class Measures(NamedTuple):
+    """Amounts depend on the gel's stiffness, zoom and contrast. Proportions do not."""
+
+    amounts: np.ndarray
+    proportions: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ def take_apart(image: np.ndarray) -> GelFrame:
     return GelFrame(darkness, shading, shading - _smooth_part(shading))
 
 
-def change_features(frames: Sequence[GelFrame]) -> np.ndarray:
+def measure_change(frames: Sequence[GelFrame]) -> Measures:
     """How the markers and the imprint changed from the first frame on, which may be in contact."""
     first, last = frames[0], frames[-1]
     places, moves = _track(frames)
@@ -69,8 +76,6 @@ def change_features(frames: Sequence[GelFrame]) -> np.ndarray:
     steps = [_size(after.relief - before.relief) + _SHADING_NOISE for before, after in pairwise(frames)]
     late = _size(last.relief - frames[len(frames) // 2].relief) + _SHADING_NOISE
     imprint = [
-        changes[-1],
-        max(changes),
         relief[-1] / relief[0],
         min(relief) / max(relief),
         relief_changes[-1] / relief[0],
@@ -79,10 +84,14 @@ def change_features(frames: Sequence[GelFrame]) -> np.ndarray:
         late / relief[0],
         max(changes) / relief[0],
     ]
-    return np.r_[_motion(places, moves[-1]), _motion(places, farthest), np.log(imprint)]
+    final, peak = _motion(places, moves[-1]), _motion(places, farthest)
+    return Measures(
+        np.r_[final.amounts, peak.amounts, np.log([changes[-1], max(changes)])],
+        np.r_[final.proportions, peak.proportions, np.log(imprint)],
+    )
 
 
-def contact_features(frames: Sequence[GelFrame]) -> np.ndarray:
+def measure_contact(frames: Sequence[GelFrame]) -> np.ndarray:
     """The last frame's contact and marker field, given frames that lead to it from no contact."""
     places, moves = _track(frames)
     imprint = frames[-1].shading - frames[0].shading
@@ -90,7 +99,7 @@ def contact_features(frames: Sequence[GelFrame]) -> np.ndarray:
     width, height = _SHADING_SIZE
     area = contact["m00"] + 1
     return np.r_[
-        _motion(places, moves[-1]),
+        np.concatenate(_motion(places, moves[-1])),
         np.log(area / (width * height)),
         np.log(_size(imprint) + _SHADING_NOISE),
         np.log(_size(frames[-1].relief - frames[0].relief) + _SHADING_NOISE),
@@ -130,7 +139,7 @@ def _track(frames: Sequence[GelFrame]) -> tuple[np.ndarray, np.ndarray]:
     return (start - np.array(_SIZE) / 2) / _SIZE[0], (np.array(path) - start) / _SIZE[0]
 
 
-def _motion(places: np.ndarray, moves: np.ndarray) -> np.ndarray:
+def _motion(places: np.ndarray, moves: np.ndarray) -> Measures:
     """A marker field's size, shear, twist and spread. None depends on which way the sensor is mounted."""
     lengths = np.linalg.norm(moves, axis=1)
     mean, largest = lengths.mean(), np.sort(lengths)[int(0.95 * len(lengths))]
@@ -142,6 +151,5 @@ def _motion(places: np.ndarray, moves: np.ndarray) -> np.ndarray:
     twist = abs(np.mean(directions[:, 0] * rest[:, 1] - directions[:, 1] * rest[:, 0]))
     spread = np.mean(np.sum(directions * rest, axis=1))
     sizes = np.array([mean, largest, np.linalg.norm(shear), twist])
-    return np.r_[
-        np.log1p(sizes / _MOTION_NOISE), np.array([sizes[2], twist, spread]) / (mean + _MOTION_NOISE)
-    ]
+    shares = np.array([sizes[2], twist, spread]) / (mean + _MOTION_NOISE)
+    return Measures(np.log1p(sizes / _MOTION_NOISE), shares)
