@@ -85,7 +85,7 @@ class HoldContinuousEnv(GraspingEnv):
         super().reset(seed=seed)
         self._grasp(options)
         self._wrist = Wrist(self.cycle.time_step, 1 / CONTROL_RATE)
-        self._goal = np.zeros(3)
+        self._goal: Any = np.zeros(3)
         while self._distance() < _LEAST_GOAL_DISTANCE:
             self._goal = self.np_random.uniform(*WRIST_LIMITS)
         self._steps = 0

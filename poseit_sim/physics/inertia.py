@@ -6,6 +6,7 @@ import numpy as np
 
 GRAVITY = np.array([0.0, 0.0, -9.81])
 
+_NO_SHIFT = np.eye(6)
 _LEVI_CIVITA = -np.cross(np.eye(3)[:, None], np.eye(3)[None]).swapaxes(1, 2)
 
 
@@ -19,7 +20,7 @@ def twist_shift(point: np.ndarray) -> np.ndarray:
 
     Its transpose refers a wrench (force, torque) at `point` to the origin.
     """
-    shift = np.eye(6)
+    shift = _NO_SHIFT.copy()
     shift[:3, 3:] = cross_matrix(-point)
     return shift
 

@@ -79,14 +79,20 @@ class World:
         self._call("resetBasePositionAndOrientation", self.body_id, world_T_body[:3, 3], quaternion)
         self._call("resetBaseVelocity", self.body_id, *twist.tolist())
 
-    def penetration(self, link: str) -> float:
-        """Metres by which the body reaches into one link of the robot."""
-        points = self._call("getClosestPoints", self.robot_id, self.body_id, 0.0, self.link_index[link])
-        return max((-point[8] for point in points), default=0.0)
+    def shift_body(self, offset: np.ndarray) -> None:
+        """Move the body by `offset` metres, and keep its velocity."""
+        position, quaternion = self._call("getBasePositionAndOrientation", self.body_id)
+        twist = self._call("getBaseVelocity", self.body_id)
+        self._call("resetBasePositionAndOrientation", self.body_id, (position + offset).tolist(), quaternion)
+        self._call("resetBaseVelocity", self.body_id, *twist)
 
-    def ignore(self, link: str) -> None:
-        """Let the body pass through one link of the robot."""
-        self._call("setCollisionFilterGroupMask", self.robot_id, self.link_index[link], 0, 0)
+    def overlaps(self, link: str) -> bool:
+        return bool(self._call("getClosestPoints", self.robot_id, self.body_id, 0.0, self.link_index[link]))
+
+    def ignore(self, links: Iterable[str]) -> None:
+        """Let the body pass through these links of the robot."""
+        for link in links:
+            self._call("setCollisionFilterGroupMask", self.robot_id, self.link_index[link], 0, 0)
 
     def push_body(self, force: list[float], torque: list[float], point: list[float]) -> None:
         """Apply a wrench, in world axes, during the next step."""

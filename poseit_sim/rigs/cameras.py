@@ -18,12 +18,13 @@ BENCH_ID, ROBOT_ID, OBJECT_ID = 1, 2, 3
 
 # Eye and target in metres, and the vertical field of view in degrees, estimated from the paper's photographs.
 _PLACES = {
-    "front": ((1.95, -0.18, 0.55), (0.5, -0.18, 0.53), 50.0),
+    "front": ((1.85, -0.62, 0.62), (0.52, -0.2, 0.52), 49.0),
     "side": ((0.57, -0.85, 0.2), (0.57, -0.13, 0.27), 50.0),
     "top": ((1.35, 0.75, 1.25), (0.42, -0.15, 0.42), 52.0),
 }
 VIEWS = tuple(_PLACES)
 _PLATE_PITCH = 0.036
+_ROOM_SHADE = 0.4
 
 
 class RigCamera:
@@ -69,12 +70,14 @@ def _backdrop(view: str, size: tuple[int, int]) -> CameraFrame:
     (table_x0, table_y0, _), (table_x1, table_y1, _) = arm.TABLE.low, arm.TABLE.high
     wall, board_top = (226, 224, 220), 0.015
     plates = arm.RACK.centre[0] + _PLATE_PITCH * np.arange(-4.5, 5)
-    boxes = [
+    walls = [
         (arm.TABLE, (240, 238, 240)),
         (Box((table_x0 - 0.1, -3, -1), (table_x0, 3, 3)), wall),
         (Box((table_x0, table_y0 - 0.1, -1), (table_x1, table_y0, 3)), wall),
         (Box((table_x0, table_y1, -1), (table_x1, table_y1 + 0.1, 3)), wall),
         (Box((-3, -3, -0.9), (3, 3, -0.8)), (170, 168, 165)),
+    ]
+    boxes = [
         (Box((-0.11, -0.11, 0), (0.11, 0.11, 0.004)), (28, 32, 48)),
         (
             Box((rack_x0 - 0.01, rack_y0 - 0.01, 0), (rack_x1 + 0.01, rack_y1 + 0.01, board_top)),
@@ -85,9 +88,11 @@ def _backdrop(view: str, size: tuple[int, int]) -> CameraFrame:
             for x in plates
         ),
     ]
-    return RigCamera(view, size).camera.render(
-        [(_box_mesh(box, color), np.eye(4), BENCH_ID) for box, color in boxes]
-    )
+    camera = RigCamera(view, size).camera
+    room = camera.render([(_box_mesh(box, color), np.eye(4), BENCH_ID) for box, color in walls])
+    # White card lights itself from all sides, which direct shading leaves out.
+    room.rgb[:] = 255 - (255 - room.rgb) * _ROOM_SHADE
+    return camera.render([(_box_mesh(box, color), np.eye(4), BENCH_ID) for box, color in boxes], room)
 
 
 def _box_mesh(box: Box, color: tuple[int, int, int]) -> Mesh:

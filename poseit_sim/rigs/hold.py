@@ -9,7 +9,7 @@ from poseit_sim.errors import DivergedError, InputError, require_within
 from poseit_sim.frames import transform, transform_points
 from poseit_sim.physics.inertia import cross_matrix, twist_shift
 from poseit_sim.physics.trajectory import Trajectory, small_rotation_vector
-from poseit_sim.physics.world import HULL_MARGIN, Box, World
+from poseit_sim.physics.world import World
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.pinch import Pinch, close_jaws
 from poseit_sim.rigs.trace import Trace
@@ -64,7 +64,7 @@ class Hold:
         self._slid = 0.0
         self._idle_width = 0.0
         self._calm = _CALM_STEPS
-        self._ignored: frozenset[str] | None = None
+        self._ignored: tuple[str, ...] | None = None
         self._built = self._placed = False
 
     def __getstate__(self) -> dict[str, object]:
@@ -115,7 +115,7 @@ class Hold:
         if count:
             self._record(trace, slice(start, start + count), loads[:count])
             self._world_T_body = trajectory.world_T_tool[start + count] @ self._tool_T_body
-            self._twist, self._lag = None, np.zeros(6)
+            self._twist, self._lag, self._placed = None, np.zeros(6), False
         self._calm = _CALM_STEPS if count == len(loads) else 0
         return start + count
 
@@ -136,7 +136,7 @@ class Hold:
         return self.width + np.clip(self._idle_width - self.width, -travel, travel)
 
     def _lose(self) -> None:
-        self.pinch, self._calm, self._placed = None, 0, False
+        self.pinch, self._calm = None, 0
 
     def _record(self, trace: Trace, steps: int | slice, pad_wrench: np.ndarray) -> None:
         trace.tool_T_object[steps] = self._tool_T_body
@@ -210,7 +210,8 @@ class Hold:
             self.width = self.pinch.width
             self._tool_T_body = transform((self.pinch.shift, 0, 0)) @ self._tool_T_body
             self._lag = self._lag * (0, 1, 1, 1, 1, 1)
-            self._placed = False
+            if self._built and self._placed:
+                self._world.shift_body(self._world_T_body[:3, :3] @ self._tool_T_body[0, :3] * self.pinch.shift)
 
     def _joint_positions(self, trajectory: Trajectory, sample: int) -> list[float]:
         return [*trajectory.joints[sample].tolist(), self.width / 2, self.width / 2]
@@ -221,30 +222,16 @@ class Hold:
         if self._twist is None:
             linear, angular = trajectory.twists[step]
             lever = trajectory.world_T_tool[step, :3, :3] @ self._tool_T_body[:3, 3]
-            self._twist, self._placed = np.array([linear + cross_matrix(angular) @ lever, angular]), False
+            self._twist = np.array([linear + cross_matrix(angular) @ lever, angular])
         if not self._built:
-            parts = self.trial.convex_parts
-            resting = self.trial.world_T_object @ self.trial.object_T_body
-            top = min(transform_points(resting, part)[:, 2].min() for part in parts) - HULL_MARGIN
-            world.build([arm.TABLE, Box(arm.RACK.low, (*arm.RACK.high[:2], top))], self.trial.inertia, parts)
-            for link in self._ignored or ():
-                world.ignore(link)
-            self._built, self._placed = True, False
-        if not self._placed:
+            world.build([arm.TABLE, self.trial.rack], self.trial.inertia, self.trial.convex_parts)
+        if not (self._built and self._placed):
             world.place_robot(self._joint_positions(trajectory, step))
             world.place_body(trajectory.world_T_tool[step] @ self._tool_T_body, self._twist)
-            self._ignore_false_contacts()
-            self._placed = True
+        if not self._built:
+            # Coarse convex parts may reach into the gripper's body where the fine mesh clears it.
+            if self._ignored is None:
+                self._ignored = (*arm.FINGERS, *(["gripper"] if world.overlaps("gripper") else []))
+            world.ignore(self._ignored)
+        self._built = self._placed = True
         return self._twist
-
-    def _ignore_false_contacts(self) -> None:
-        """Coarse convex parts may reach into links that the fine mesh clears."""
-        if self._ignored is None:
-            ignored = {link for link in ("gripper", *arm.FINGERS) if self._world.penetration(link) > 0}
-        elif self.pinch is None:
-            ignored = set(arm.FINGERS)
-        else:
-            ignored = {link for link in arm.FINGERS if self._world.penetration(link) > 2 * HULL_MARGIN}
-        for link in sorted(ignored):
-            self._world.ignore(link)
-        self._ignored = (self._ignored or frozenset()) | ignored

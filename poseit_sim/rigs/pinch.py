@@ -44,7 +44,7 @@ def close_jaws(
 ) -> Pinch | None:
     """Move the jaws from `width` until each presses with half of `force`. None if the object is not between them."""
     gel, plain = (
-        layer.press(mesh, pad_T_tool(width, pad) @ tool_T_object, force / 2, NEAR) for pad in (0, 1)
+        layer.press(mesh, pad_T_tool(width, pad) @ tool_T_object, force / 2, NEAR, _MAX_ADVANCE) for pad in (0, 1)
     )
     if gel is None or plain is None or max(gel.advance, plain.advance) > _MAX_ADVANCE:
         return None

@@ -1,5 +1,6 @@
 """Drawing trials: the object, its physical parameters, the grasp and the force."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
@@ -77,7 +78,7 @@ class Fixed:
 
 def _is_point(value: object) -> bool:
     point = np.asarray(value, dtype=object)
-    return point.shape == (3,) and all(isinstance(number, Real) and np.isfinite(number) for number in point)
+    return point.shape == (3,) and all(isinstance(number, Real) and math.isfinite(number) for number in point)
 
 
 def draw_trials(

@@ -9,6 +9,7 @@ import numpy as np
 from poseit_sim.frames import transform, transform_points
 from poseit_sim.objects import Grasp, GraspObject
 from poseit_sim.physics.inertia import GRAVITY, Inertia
+from poseit_sim.physics.world import HULL_MARGIN, Box
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.pinch import Pinch, close_jaws
 from poseit_sim.sensors.elastic_layer import ElasticLayer
@@ -71,6 +72,12 @@ class Trial:
         """In the body frame."""
         body_T_object = np.linalg.inv(self.object_T_body)
         return [transform_points(body_T_object, part) for part in self.object.convex_parts]
+
+    @cached_property
+    def rack(self) -> Box:
+        """The rack as PyBullet has it: just touching the resting object's convex parts."""
+        lowest = min(transform_points(self.world_T_object, part)[:, 2].min() for part in self.object.convex_parts)
+        return Box(arm.RACK.low, (*arm.RACK.high[:2], lowest - HULL_MARGIN))
 
     @cached_property
     def static_usage(self) -> float:

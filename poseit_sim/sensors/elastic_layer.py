@@ -51,8 +51,8 @@ class ElasticLayer:
     """
 
     extent: tuple[float, float] = (0.018, 0.024)
-    dome_radius: float = 0.12
-    stiffness: float = 1.2e8
+    dome_radius: float = 0.2
+    stiffness: float = 6e7
     stiffening_depth: float = 0.001
 
     def pressure(self, depth: np.ndarray) -> np.ndarray:
@@ -60,13 +60,14 @@ class ElasticLayer:
         depth = np.maximum(depth, 0)
         return self.stiffness * depth * (1 + (depth / self.stiffening_depth) ** 2)
 
-    def press(self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float) -> Patch | None:
+    def press(self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float, far: float = np.inf) -> Patch | None:
         """Move the pad along its z until its pressure sums to `force` newtons.
 
-        Surfaces at z below `near` are behind the finger and ignored. Returns None if nothing faces the pad.
+        Surfaces at z below `near` are behind the finger, and those beyond `far` may be missed.
+        Returns None if nothing faces the pad.
         """
         x, y, sag = _cells(self.extent, self.dome_radius)
-        gap = surface_distance(mesh, pad_T_mesh, PATCH_GRID, self.extent, near).ravel() + sag
+        gap = surface_distance(mesh, pad_T_mesh, PATCH_GRID, self.extent, near, far).ravel() + sag
         facing = gap[gap < np.inf]
         if not len(facing):
             return None
