@@ -1,7 +1,7 @@
 """A GelSight on a link of any PyBullet scene."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -19,6 +19,16 @@ _DEEPEST = 0.005
 _LEAST_COSINE = 0.5
 _SEGMENTS = 256
 _MOST_SAMPLES = 20_000
+
+
+class _Contact(NamedTuple):
+    """On the sensor's link, in the world's frame. `other` is a body and its link."""
+
+    other: tuple[int, int]
+    place: np.ndarray
+    normal: np.ndarray
+    push: float
+    force: np.ndarray
 
 
 class AttachedGelSight:
@@ -61,35 +71,37 @@ class AttachedGelSight:
     def read(self, rng: np.random.Generator | None = None) -> GelReading:
         """As of the last `stepSimulation`. The generator adds the camera's noise."""
         pad_T_world = np.linalg.inv(self._pose(self._body, self._link) @ self._link_T_pad)
-        contacts = [
-            contact
-            for contact in pybullet.getContactPoints(
-                bodyA=self._body, linkIndexA=self._link, physicsClientId=self._client
-            )
-            if contact[9] > 0 and -pad_T_world[2, :3] @ contact[7] > _LEAST_COSINE
-        ]
+        contacts = [each for each in self._contacts() if -pad_T_world[2, :3] @ each.normal > _LEAST_COSINE]
         sunk_T_world = transform((0, 0, -_REACH - _DEEPEST)) @ pad_T_world
         deep, touching = np.zeros(self.gel.size, np.float32), []
-        for other in dict.fromkeys((contact[2], contact[4]) for contact in contacts):
+        for other in dict.fromkeys(contact.other for contact in contacts):
             if mesh := self._mesh(*other):
                 depth = self.gel.depth(mesh, sunk_T_world @ self._pose(*other), -2 * (_REACH + _DEEPEST))
                 if depth.max() > _DEEPEST:
                     deep = np.maximum(deep, depth)
-                    touching += [contact for contact in contacts if (contact[2], contact[4]) == other]
+                    touching += [contact for contact in contacts if contact.other == other]
         if not touching:
             return self.gel.read(deep, None, rng)
         force, load = self._load(touching, pad_T_world)
         return self.gel.read(deep - self._retreat(deep, force), load, rng)
 
-    def _load(self, contacts: list[Any], pad_T_world: np.ndarray) -> tuple[float, GelLoad]:
-        places = transform_points(pad_T_world, np.array([contact[5] for contact in contacts]))[:, :2]
-        forces = [np.dot([c[9], c[10], c[12]], [c[7], c[11], c[13]]) for c in contacts] @ pad_T_world[
-            :3, :3
-        ].T
-        pushes = np.array([contact[9] for contact in contacts])
+    def _contacts(self) -> Iterator[_Contact]:
+        # Asked for one body's contacts, PyBullet may turn the normal round and not the friction.
+        for point in pybullet.getContactPoints(physicsClientId=self._client):
+            pair, push = (point[1:4:2], point[2:5:2]), point[9]
+            if push > 0 and (self._body, self._link) in pair:
+                side = pair.index((self._body, self._link))
+                directions = np.array([point[7], point[11], point[13]]) * (-1 if side else 1)
+                force = np.array([push, point[10], point[12]]) @ directions
+                yield _Contact(pair[1 - side], np.array(point[5 + side]), directions[0], push, force)
+
+    def _load(self, contacts: list[_Contact], pad_T_world: np.ndarray) -> tuple[float, GelLoad]:
+        places = transform_points(pad_T_world, np.array([contact.place for contact in contacts]))[:, :2]
+        forces = np.array([contact.force for contact in contacts]) @ pad_T_world[:3, :3].T
+        pushes = [contact.push for contact in contacts]
         arms = places - np.average(places, axis=0, weights=pushes)
         twist = (arms[:, 0] * forces[:, 1] - arms[:, 1] * forces[:, 0]).sum()
-        frictions = [self._friction(contact[2], contact[4]) for contact in contacts]
+        frictions = [self._friction(*contact.other) for contact in contacts]
         friction = self._friction(self._body, self._link) * np.average(frictions, weights=pushes)
         x, y, z = forces.sum(axis=0).clip(-GelLoad.LARGEST, GelLoad.LARGEST)
         normal = max(-z, 0.0)
@@ -110,7 +122,7 @@ class AttachedGelSight:
     def _mesh(self, body: int, link: int) -> Mesh | None:
         if (body, link) in self._given:
             return self._given[body, link]
-        # PyBullet gives a removed body's id to the next one, so the shapes tell whether the mesh is still right.
+        # A removed body's id goes to the next body, so the shapes tell whether the mesh is still right.
         shapes = pybullet.getVisualShapeData(body, physicsClientId=self._client)
         if not shapes or shapes != self._seen.get((body, link), (None,))[0]:
             self._seen[body, link] = shapes, link_meshes(self._client, body, _SEGMENTS, [link]).get(link)

@@ -65,7 +65,9 @@ def _link_pose(client: int, body: int, link: int) -> np.ndarray:
 
 
 def _link_T_inertial(client: int, body: int, link: int) -> np.ndarray:
-    return _matrix(*pybullet.getDynamicsInfo(body, link, physicsClientId=client)[3:5])
+    position, quaternion = pybullet.getDynamicsInfo(body, link, physicsClientId=client)[3:5]
+    # A body in maximal coordinates reports zeros.
+    return _matrix(position, quaternion) if any(quaternion) else np.eye(4)
 
 
 def _matrix(position: Any, quaternion: Any) -> np.ndarray:
