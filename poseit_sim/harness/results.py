@@ -13,7 +13,7 @@ from poseit_sim.harness.metrics import with_interval
 from poseit_sim.harness.splits import Fold, split
 from poseit_sim.harness.tasks import Example, Task
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
-from poseit_sim.models.baselines import FirstFrame
+from poseit_sim.models.baselines import FirstFrame, GripForce
 
 
 def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[str, Any]:
@@ -104,15 +104,14 @@ def _baselines(
             "oracle": ("a pose that holds, if one does", targets),
         }
     baselines = {"majority": ("always the commonest label", best_constant(targets))}
-    if task.name == "slip":
-        about = "one frame, trained on the same folds"
-        if protocol == "zero-shot":
-            if len({example.object for example in examples}) < 2:
-                return baselines
-            about, folds = (
-                "one frame, trained on this corpus's other objects",
-                split(examples, "unseen-objects"),
-            )
-        features = extract_features(FirstFrame(), task, examples)
-        baselines["first-frame"] = (about, predict_folds(FirstFrame, features, targets, folds, seed=0))
-    return baselines
+    name, shortcut = ("first-frame", FirstFrame) if task.name == "slip" else ("grip-force", GripForce)
+    about = "sees only that; trained on the same folds"
+    if protocol == "zero-shot":
+        if len({example.object for example in examples}) < 2:
+            return baselines
+        about, folds = (
+            "sees only that; trained on this corpus's other objects",
+            split(examples, "unseen-objects"),
+        )
+    features = extract_features(shortcut(), task, examples)
+    return baselines | {name: (about, predict_folds(shortcut, features, targets, folds, seed=0))}

@@ -19,13 +19,11 @@ class Majority:
         return np.broadcast_to(self._share, (len(features), *self._share.shape))
 
 
-class FirstFrame:
-    """Logistic regression on a thumbnail of the first tactile frame, where nothing has moved yet."""
+class _Regression:
+    """Logistic regression on a shortcut: something that goes with the label without sensing the grasp."""
 
     thread_safe = True
-
-    def features(self, readings: Readings) -> np.ndarray:
-        return cv2.resize(readings["tactile"][0], (8, 6), interpolation=cv2.INTER_AREA).ravel().astype(float)
+    _class_weight: str | None = None
 
     def fit(self, features: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> None:
         from sklearn.dummy import DummyClassifier
@@ -34,9 +32,25 @@ class FirstFrame:
         from sklearn.preprocessing import StandardScaler
 
         regression = make_pipeline(
-            StandardScaler(), LogisticRegression(max_iter=2000, class_weight="balanced")
+            StandardScaler(), LogisticRegression(max_iter=2000, class_weight=self._class_weight)
         )
         self._classifier = (regression if np.ptp(targets) else DummyClassifier()).fit(features, targets)
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self._classifier.predict_proba(features) @ self._classifier.classes_
+
+
+class FirstFrame(_Regression):
+    """Sees a thumbnail of the first tactile frame, where nothing has moved yet."""
+
+    _class_weight = "balanced"
+
+    def features(self, readings: Readings) -> np.ndarray:
+        return cv2.resize(readings["tactile"][0], (8, 6), interpolation=cv2.INTER_AREA).ravel().astype(float)
+
+
+class GripForce(_Regression):
+    """Sees the commanded force and no sensor."""
+
+    def features(self, readings: Readings) -> np.ndarray:
+        return np.log1p([readings.meta.get("grip_force") or 0.0])

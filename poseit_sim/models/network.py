@@ -13,8 +13,8 @@ _HIDDEN = 32
 _STEPS = 300
 _BATCH = 512
 _LEARNING_RATE = 0.01
-# The weight of the prior, counted in examples, so that it fades as the corpus grows.
-_PRIOR = 4.0
+# The weight of the prior is counted in examples, so that it fades as the corpus grows.
+_PRIOR_PER_FEATURE = 0.3
 # In standard deviations. Another sensor can put one feature far outside the training range.
 _CLIP = 3.0
 
@@ -47,6 +47,7 @@ class FeatureNetwork:
         if self._balanced:
             share = wanted.mean(dim=0)
             importance = 0.5 / torch.where(wanted > 0, share, 1 - share)
+        prior = _PRIOR_PER_FEATURE * inputs.shape[1] / (_MEMBERS * wanted.numel())
         optimiser = torch.optim.Adam(weights.values(), _LEARNING_RATE)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)
         # One thread is quicker at this size, and gives the same sums on any number of cores.
@@ -59,7 +60,7 @@ class FeatureNetwork:
                 )
                 distance = sum((weights[name] - anchor).square().sum() for name, anchor in anchors.items())
                 optimiser.zero_grad()
-                (loss + _PRIOR * distance / (_MEMBERS * wanted.numel())).backward()
+                (loss + prior * distance).backward()
                 optimiser.step()
                 schedule.step()
         self._state |= {name: weight.detach().numpy() for name, weight in weights.items()}

@@ -1,6 +1,7 @@
 import csv
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 import safetensors.numpy
@@ -61,6 +62,15 @@ def test_bench_learns_and_its_predictions_score_the_same(corpus, tmp_path, task,
     assert [scored[key] == result[key] for key in ("metrics", "baselines", "split")] == [True] * 3
     assert describe(scored).startswith("SIMULATED")
     assert "already exists" in command("bench", task, corpus.path, "--out", tmp_path).stderr
+
+
+def test_the_grip_force_baseline_exposes_labels_that_follow_the_force(corpus, build):
+    firm = build(
+        lambda each: replace(each, meta=each.meta | {"grip_force": 5 if each.truth["heavy"] else 80})
+    )
+    telling, constant = (bench("stability", each, model="majority")["baselines"] for each in (firm, corpus))
+    assert mean(telling["grip-force"]) == 1
+    assert mean(constant["grip-force"]) <= 0.5
 
 
 def test_pose_selection_stands_between_chance_and_an_oracle(corpus):
