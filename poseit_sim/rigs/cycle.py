@@ -41,7 +41,7 @@ class CycleSettings:
             to the gripper.
     """
 
-    visible_slip: float = 0.007
+    visible_slip: float = 0.008
     shake: Shake = field(default_factory=Shake)
     stepping: Stepping = field(default_factory=Stepping)
 

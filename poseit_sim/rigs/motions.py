@@ -25,7 +25,7 @@ class Shake:
     """
 
     roll: float = 20.0
-    acceleration: float = 3.5
+    acceleration: float = 3.0
 
     def __post_init__(self) -> None:
         # Beyond these the UR5e's joints would pass their top speed.

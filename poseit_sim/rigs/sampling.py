@@ -37,10 +37,10 @@ class Sampling:
             taken. With 1, grasps are taken as they come.
     """
 
-    friction_scale: float = 0.35
-    friction_scatter: float = 0.15
+    friction_scale: float = 0.3
+    friction_scatter: float = 0.3
     mass_scatter: float = 0.05
-    grasp_candidates: int = 5
+    grasp_candidates: int = 4
 
     def __post_init__(self) -> None:
         require_within("sampling.friction_scale", self.friction_scale, 0.1, 2)

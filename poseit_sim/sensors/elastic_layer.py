@@ -57,7 +57,7 @@ class ElasticLayer:
 
     def pressure(self, depth: np.ndarray) -> np.ndarray:
         """Pascals, for metres that the object reaches into the resting gel."""
-        depth = np.maximum(depth, 0)
+        depth = depth.clip(0, None)
         return self.stiffness * depth * (1 + (depth / self.stiffening_depth) ** 2)
 
     def press(self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float, far: float = np.inf) -> Patch | None:
