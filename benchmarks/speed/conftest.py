@@ -37,7 +37,7 @@ def time_ours(benchmark):
 def time_peer(benchmark):
     def time(call, name, case, scene="", frames=1):
         benchmark.group = f"{case} {scene}".strip()
-        benchmark.pedantic(call, rounds=15 if frames == 1 else 3, warmup_rounds=1)
+        benchmark.pedantic(call, rounds=9 if frames == 1 else 3, warmup_rounds=1)
         timed = benchmark.stats["median"] / frames, name
         _peers[case][scene] = min(timed, _peers[case].get(scene, timed))
 

@@ -31,6 +31,9 @@ class Host:
     def put(self, values: Any, dtype: str = "float32") -> Array:
         return np.ascontiguousarray(values, dtype)
 
+    def get(self, values: Array) -> np.ndarray:
+        return values
+
     def empty(self, shape: tuple[int, ...], dtype: str = "float32") -> Array:
         return np.empty(shape, dtype)
 
@@ -60,6 +63,9 @@ class Torch(Host):
     def put(self, values: Any, dtype: str = "float32") -> Array:
         values = values.detach() if self.xp.is_tensor(values) else np.array(values, order="C")
         return self.xp.as_tensor(values, dtype=getattr(self.xp, dtype), device=self._device).contiguous()
+
+    def get(self, values: Array) -> np.ndarray:
+        return values.cpu().numpy()
 
     def empty(self, shape: tuple[int, ...], dtype: str = "float32") -> Array:
         return self.xp.empty(shape, dtype=getattr(self.xp, dtype), device=self._device)

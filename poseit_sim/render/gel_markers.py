@@ -4,7 +4,7 @@
 from typing import Any
 
 from poseit_sim.render.gel_shading import Images, Layers, Maps, between_cells
-from poseit_sim.render.runtime import Float, Static, array, kernel, share_next_loop, smaller, ti
+from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, smaller, ti
 
 Loads: Any = array(ti.f32, 1, 5)
 Dots: Any = array(ti.f32, 1, 4)
@@ -84,6 +84,7 @@ def draw_markers(
     blur: Float,
     images: Images,
     shifts: Shifts,
+    bands: Int,
     parallel: Static,
 ):
     """Move each (column, row, radius in metres, opacity) by `flow`, a grid of metres, and darken the images.
@@ -93,7 +94,9 @@ def draw_markers(
     size = ti.Vector([images.shape[2], images.shape[1]])
     cells = ti.Vector([flow.shape[3], flow.shape[2]])
     share_next_loop(parallel)
-    for frame in range(images.shape[0]):
+    for task in range(images.shape[0] * bands):
+        frame, band = task // bands, task % bands
+        top, bottom = band * size.y // bands, (band + 1) * size.y // bands
         pixel = ti.Vector([pixel_x, pixel_y])
         softness = ti.max(blur, pixel.max())
         for k in range(dots.shape[0]):
@@ -108,14 +111,15 @@ def draw_markers(
                 moved[a] = near + right * along + down * (below + right * bend)
                 gradient = ti.Vector([along + down * bend, below + right * bend]) * cells / (size * pixel)
                 strain[a, :] += ti.math.clamp(gradient, -0.7, 0.7)
-            shifts[frame, k] = moved / pixel
+            if band == 0:
+                shifts[frame, k] = moved / pixel
             centre = rest + moved / pixel
             ellipse = radius**2 * strain @ strain.transpose() + _SMEAR**2 * moved.outer_product(moved)
             ellipse += ti.Matrix.identity(ti.f32, 2) * (0.2 * radius) ** 2
             form = (ellipse / radius**2).inverse()
             reach = ti.sqrt(ti.Vector([ellipse[0, 0], ellipse[1, 1]])) * (1 + softness / 2 / radius) / pixel
             low, high = ti.ceil(centre - reach, ti.i32), ti.floor(centre + reach, ti.i32) + 1
-            for row in range(ti.max(low.y, 0), ti.min(high.y, size.y)):
+            for row in range(ti.max(low.y, top), ti.min(high.y, bottom)):
                 for column in range(ti.max(low.x, 0), ti.min(high.x, size.x)):
                     offset = (ti.Vector([column, row]) - centre) * pixel
                     cover = (radius - ti.sqrt(offset.dot(form @ offset))) * (1 / softness) + 0.5

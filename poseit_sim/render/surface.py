@@ -9,7 +9,7 @@ from poseit_sim.errors import InputError
 from poseit_sim.mesh import Mesh, Relief
 from poseit_sim.render.clusters import Boxes, Indices, Triangles, clusters_of, per_object
 from poseit_sim.render.raster import NO_FACE, FloatImage, IntImage, Views, band_count, clear_band, rasterise
-from poseit_sim.render.runtime import Float, Int, Static, array, kernel, share_next_loop, ti
+from poseit_sim.render.runtime import Float, Int, Static, array, kernel, larger, share_next_loop, ti
 
 Heights: Any = array(ti.f32, 1)
 Tiles: Any = array(ti.f64, 1, 3)
@@ -18,6 +18,7 @@ Tiles: Any = array(ti.f64, 1, 3)
 _STEEPEST_COSINE = 0.3
 _BLUR_IN_CELLS = 0.5
 _CELL_SIZES_KEPT = 4
+_RUN = 64
 
 
 def surface_distance(
@@ -57,7 +58,7 @@ def surface_distance(
     if mesh.reliefs and mesh.face_relief is not None:
         cell = max(extent[0] / rows, extent[1] / columns)
         views = np.stack([view, np.linalg.inv(view)])
-        _emboss(clusters.triangles, *_relief_tables(mesh, cell), views, distance, face, bands > 1)
+        _emboss(clusters.triangles, *_relief_tables(mesh, cell), views, distance, face, bands, bands > 1)
     return distance
 
 
@@ -72,7 +73,7 @@ def _by_cell_size(_: Mesh | Relief) -> dict[float, Any]:
 
 
 def _relief_tables(mesh: Mesh, cell: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each triangle's relief, each relief's (first height, side, samples a metre), and all the heights."""
+    """Each triangle's relief, each relief's (first height, side, tiles a metre), and all the heights."""
     tables = _by_cell_size(mesh)
     if cell not in tables:
         if len(tables) == _CELL_SIZES_KEPT:
@@ -83,7 +84,7 @@ def _relief_tables(mesh: Mesh, cell: float) -> tuple[np.ndarray, np.ndarray, np.
         heights = [_band_limited(relief, cell) for relief in mesh.reliefs]
         starts = np.cumsum([0] + [tile.size for tile in heights])
         tiles = [
-            (start, len(relief.heights), len(relief.heights) / relief.tile_size)
+            (start, len(relief.heights), 1 / relief.tile_size)
             for start, relief in zip(starts, mesh.reliefs, strict=False)
         ]
         tables[cell] = kinds[clusters_of(mesh).source_face], np.array(tiles), np.concatenate(heights)
@@ -127,34 +128,58 @@ def _emboss(
     view_and_inverse: Views,
     distance: FloatImage,
     face: IntImage,
+    bands: Int,
     parallel: Static,
 ):
     share_next_loop(parallel)
-    for row in range(face.shape[0]):
-        known, start, side, shift = NO_FACE, 0, 0, 0.0
-        to_tile = ti.Matrix.zero(ti.f32, 2, 3)
-        for column in range(face.shape[1]):
-            slot = face[row, column]
-            if slot != NO_FACE and kinds[slot] >= 0:
-                if slot != known:
-                    known, corners, tile = slot, triangles[slot], tiles[kinds[slot]]
-                    normal = (
-                        (corners[1, :] - corners[0, :]).cross(corners[2, :] - corners[0, :]).normalized(1e-30)
+    for band in range(bands):
+        at, shifted = ti.Vector.zero(ti.i32, _RUN), ti.Vector.zero(ti.f32, _RUN)
+        part = ti.Matrix.zero(ti.f32, 2, _RUN)
+        view, inverse = ti.cast(view_and_inverse[0], ti.f32), ti.cast(view_and_inverse[1], ti.f32)
+        for row in range(band * face.shape[0] // bands, (band + 1) * face.shape[0] // bands):
+            end = 0
+            while end < face.shape[1]:
+                # A run of cells that see one face. The loops over it that write to local arrays are fast.
+                first, slot = end, face[row, end]
+                limit = ti.min(first + _RUN, face.shape[1])
+                while end < limit and face[row, end] == slot:
+                    end += 1
+                if slot == NO_FACE or kinds[slot] < 0:
+                    continue
+                count, tile = ti.min(end - first, _RUN), tiles[kinds[slot]]
+                start, side = ti.i32(tile[0]), ti.i32(tile[1])
+                axes, shift = _projection(triangles[slot], view, inverse)
+                axes *= ti.f32(tile[2])
+                origin = ti.math.fract(axes @ ti.Vector([first, row, distance[row, first], 1.0]))
+                for k in range(count):
+                    turns = (
+                        origin
+                        + axes[:, 0] * k
+                        + axes[:, 2] * (distance[row, first + k] - distance[row, first])
                     )
-                    cosine = ti.f32(view_and_inverse[0][2, :].xyz.dot(normal))
-                    shift = ti.math.sign(cosine) / ti.max(abs(cosine), _STEEPEST_COSINE)
-                    lean, inverse = abs(normal), view_and_inverse[1]
-                    along_x = lean.x >= lean.y and lean.x >= lean.z
-                    along_z = not along_x and lean.z > lean.y
-                    u = ti.select(along_x, inverse[1, :], inverse[0, :]) * tile[2] / tile[1]
-                    v = ti.select(along_z, inverse[1, :], inverse[2, :]) * tile[2] / tile[1]
-                    to_tile = ti.cast(
-                        ti.Matrix([[u.x, u.z, u.y * row + u.w], [v.x, v.z, v.y * row + v.w]]), ti.f32
-                    )
-                    start, side = ti.i32(tile[0]), ti.i32(tile[1])
-                place = ti.math.fract(to_tile @ ti.Vector([column, distance[row, column], 1.0])) * side
-                corner = ti.min(ti.cast(place, ti.i32), side - 1)
-                part, at = place - corner, start + corner.y * (side + 1) + corner.x
-                upper = ti.math.mix(heights[at], heights[at + 1], part.x)
-                lower = ti.math.mix(heights[at + side + 1], heights[at + side + 2], part.x)
-                distance[row, column] += shift * ti.math.mix(upper, lower, part.y)
+                    turns -= ti.cast(turns, ti.i32)
+                    place = ti.select(turns < 0, turns + 1, turns) * side
+                    corner = ti.math.clamp(ti.cast(place, ti.i32), 0, side - 1)
+                    part[0, k], part[1, k] = place - corner
+                    at[k] = start + corner.y * (side + 1) + corner.x
+                for k in range(count):
+                    upper, lower = heights[at[k]], heights[at[k] + side + 1]
+                    upper += part[0, k] * (heights[at[k] + 1] - upper)
+                    lower += part[0, k] * (heights[at[k] + side + 2] - lower)
+                    shifted[k] = distance[row, first + k] + shift * (upper + part[1, k] * (lower - upper))
+                for k in range(count):
+                    distance[row, first + k] = shifted[k]
+
+
+@ti.func
+def _projection(corners, view, inverse):
+    """From (column, row, z, 1) to the two mesh axes of a face's tile; and z's change per unit of height."""
+    normal = (corners[1, :] - corners[0, :]).cross(corners[2, :] - corners[0, :])
+    cosine, lean = view[2, :].xyz.dot(normal) / (normal.norm() + 1e-30), abs(normal)
+    along_x = lean.x >= lean.y and lean.x >= lean.z
+    along_z = not along_x and lean.z > lean.y
+    axes = [
+        ti.select(along_x, inverse[1, :], inverse[0, :]),
+        ti.select(along_z, inverse[1, :], inverse[2, :]),
+    ]
+    return ti.Matrix.rows(axes), ti.math.sign(cosine) / larger(abs(cosine), _STEEPEST_COSINE)

@@ -16,6 +16,7 @@ from poseit_sim.sensors.gelsight import GelLoad, GelReading, GelSight
 # Collision shapes are coarser than visual ones, so a surface this many metres from the gel may be touching.
 _REACH = 0.003
 _DEEPEST = 0.005
+_NEAR = -2 * (_REACH + _DEEPEST)
 _LEAST_COSINE = 0.5
 _SEGMENTS = 256
 _MOST_SAMPLES = 20_000
@@ -73,16 +74,27 @@ class AttachedGelSight:
         pad_T_world = np.linalg.inv(self._pose(self._body, self._link) @ self._link_T_pad)
         contacts = [each for each in self._contacts() if -pad_T_world[2, :3] @ each.normal > _LEAST_COSINE]
         sunk_T_world = transform((0, 0, -_REACH - _DEEPEST)) @ pad_T_world
-        deep, touching = np.zeros(self.gel.size, np.float32), []
+        bodies = {}
         for other in dict.fromkeys(contact.other for contact in contacts):
             if mesh := self._mesh(*other):
-                depth = self.gel.depth(mesh, sunk_T_world @ self._pose(*other), -2 * (_REACH + _DEEPEST))
-                if depth.max() > _DEEPEST:
-                    deep = np.maximum(deep, depth)
-                    touching += [contact for contact in contacts if contact.other == other]
-        if not touching:
-            return self.gel.read(deep, None, rng)
-        force, load = self._load(touching, pad_T_world)
+                pose = sunk_T_world @ self._pose(*other)
+                if (depth := self.gel.depth(mesh, pose, _NEAR)).max() > _DEEPEST:
+                    bodies[other] = mesh, pose, depth
+        if not bodies:
+            return self.gel.read(np.zeros(self.gel.size), None, rng)
+        force, load = self._load([contact for contact in contacts if contact.other in bodies], pad_T_world)
+        back = transform(
+            (0, 0, self._retreat(np.maximum.reduce([each[2] for each in bodies.values()]), force))
+        )
+        # The bodies ride with the sheared gel, which moves them over its dome and changes the force again.
+        deep = np.maximum.reduce(
+            [
+                self.gel.depth(
+                    mesh, np.linalg.inv(back) @ self.gel.dragged(mesh, back @ pose, load, _NEAR), _NEAR
+                )
+                for mesh, pose, _ in bodies.values()
+            ]
+        )
         return self.gel.read(deep - self._retreat(deep, force), load, rng)
 
     def _contacts(self) -> Iterator[_Contact]:
@@ -110,13 +122,15 @@ class AttachedGelSight:
     def _retreat(self, deep: np.ndarray, force: float) -> float:
         """By how much every depth must shrink for the pressure to sum to `force`."""
         touched, most = deep[deep > 0], float(deep.max())
+        if most <= _DEEPEST / 2:
+            return most
         samples = touched[:: len(touched) // _MOST_SAMPLES | 1]
         area = self.gel.pixel_area * len(touched) / len(samples)
 
         def excess(retreat: float) -> float:
             return self.gel.layer.pressure(samples - retreat).sum() * area - force
 
-        least = most - _DEEPEST
+        least = max(most - _DEEPEST, 0)
         return least if excess(least) < 0 else brentq(excess, least, most, xtol=1e-9)
 
     def _mesh(self, body: int, link: int) -> Mesh | None:

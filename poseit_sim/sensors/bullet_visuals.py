@@ -16,6 +16,7 @@ from poseit_sim.objects.looks import joined_looks
 from poseit_sim.physics.bullet import pybullet
 
 BASE = -1
+_MAXIMAL_COORDINATES = 1
 _PLANE_SIDE = 200.0
 
 
@@ -65,9 +66,9 @@ def _link_pose(client: int, body: int, link: int) -> np.ndarray:
 
 
 def _link_T_inertial(client: int, body: int, link: int) -> np.ndarray:
-    position, quaternion = pybullet.getDynamicsInfo(body, link, physicsClientId=client)[3:5]
-    # A body in maximal coordinates reports zeros.
-    return _matrix(position, quaternion) if any(quaternion) else np.eye(4)
+    dynamics = pybullet.getDynamicsInfo(body, link, physicsClientId=client)
+    # For a body in maximal coordinates, PyBullet leaves this pose unset.
+    return np.eye(4) if dynamics[10] == _MAXIMAL_COORDINATES else _matrix(*dynamics[3:5])
 
 
 def _matrix(position: Any, quaternion: Any) -> np.ndarray:

@@ -3,9 +3,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import trimesh
 from scipy.optimize import least_squares
 
 from poseit_sim import GelSight
+from poseit_sim.frames import transform
 from poseit_sim.render.devices import HOST
 from poseit_sim.sensors.gelsight import GelLoad
 from poseit_sim.sensors.gelsight.grids import COARSE
@@ -122,3 +124,17 @@ def test_the_field_against_a_real_press_and_shear(real_data):
     assert shear <= 0.25
     # Short of 0.25. Tracking in whole pixels alone leaves about 0.28 of this small a field unexplained.
     assert press <= 0.5
+
+
+@pytest.mark.parametrize("load", [GelLoad((4, -3)), GelLoad(twist=0.02)])
+def test_an_object_that_sticks_rides_with_the_markers(gel, load):
+    ball, pose = trimesh.creation.icosphere(4, 0.025), transform((0.002, 0, 0.0238))
+    depth = gel.depth(ball, pose)
+    pressed = gel.read(depth)
+    places = (pressed.markers - (MIDDLE.x, MIDDLE.y)) * PIXEL
+    core = np.hypot(*(places - (0.002, 0)).T) < 0.003
+    markers = (gel.read(depth, load).marker_shifts - pressed.marker_shifts)[core] * PIXEL
+    motion = gel.dragged(ball, pose, load) @ np.linalg.inv(pose)
+    surface = places[core] @ motion[:2, :2].T + motion[:2, 3] - places[core]
+    assert np.linalg.norm(surface - markers) < 0.25 * np.linalg.norm(markers)
+    np.testing.assert_allclose(gel.dragged(ball, transform((0, 0, 1)), load), transform((0, 0, 1)), atol=1e-9)

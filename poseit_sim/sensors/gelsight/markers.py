@@ -81,6 +81,7 @@ class Markers:
             (device.put(rows), device.put(columns.swapaxes(-1, -2))) for rows, columns in (press, drag)
         )
         places = np.meshgrid((centres(COARSE[1]) - 0.5) * width, (centres(COARSE[0]) - 0.5) * height)
+        self._places = np.reshape(places, (2, -1))
         self._swell = device.put(flow.magnification * np.stack(places))
 
     def traction(self, cells: Array, loads: Sequence[GelLoad]) -> Array:
@@ -96,10 +97,26 @@ class Markers:
         """Draw the markers into the images, and return their (N, M, 2) displacements in pixels."""
         shifts = self._device.empty((len(cells), len(self._dots), 2))
         if len(self._dots):
-            parallel = len(cells) > 1 and self._device.is_worth_sharing(images, 100_000)
+            parallel = self._device.is_worth_sharing(images, 500_000)
+            bands = self._device.bands_per_image if parallel else 1
             flow, blur = self._flow(cells, loads), self._preset.marker_blur
-            draw_markers(flow, self._dots, *self._pixel, blur, images, shifts, parallel)
+            draw_markers(flow, self._dots, *self._pixel, blur, images, shifts, bands, parallel)
         return shifts
+
+    def give(self, cells: np.ndarray, load: GelLoad) -> np.ndarray:
+        """(4, 4) the rigid motion that best follows the gel under one contact, as the load drags it."""
+        batch = self._device.put(cells[None])
+        drag = self._device.get((self._flow(batch, [load]) - self._flow(batch, None))[0]).reshape(2, -1)
+        # The hardest-pressed cells are the last to slip.
+        weights = self._preset.layer.pressure(cells.ravel().astype(float)) ** 2 + 1e-30
+        weights /= weights.sum()
+        centre, shift = self._places @ weights, drag @ weights
+        x, y = self._places - centre[:, None]
+        angle = weights @ (x * drag[1] - y * drag[0]) / (weights @ (x * x + y * y) + self._cell[0] ** 2 / 6)
+        motion, cosine, sine = np.eye(4), np.cos(angle), np.sin(angle)
+        motion[:2, :2] = (cosine, -sine), (sine, cosine)
+        motion[:2, 3] = centre + shift - motion[:2, :2] @ centre
+        return motion
 
     def _flow(self, cells: Array, loads: Sequence[GelLoad] | None) -> Array:
         parts = self._press[0] @ cells[:, None, None] @ self._press[1]

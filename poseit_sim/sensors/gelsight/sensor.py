@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from poseit_sim.mesh import Mesh
 from poseit_sim.render.devices import Array, device_named
 from poseit_sim.render.surface import surface_distance
 from poseit_sim.sensors.elastic_layer import ElasticLayer
-from poseit_sim.sensors.gelsight.grids import centres
+from poseit_sim.sensors.gelsight.grids import COARSE, centres
 from poseit_sim.sensors.gelsight.markers import GelLoad, Markers
 from poseit_sim.sensors.gelsight.optics import Optics
 from poseit_sim.sensors.gelsight.preset import Preset, load_preset
@@ -100,13 +100,17 @@ class GelSight:
             pad_T_mesh: (4, 4), or (N, 4, 4) for (N, H, W) depth maps.
             near: Surfaces at a lower z lie behind the finger, and are ignored.
         """
-        if not isinstance(mesh, Mesh):
-            mesh = Mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.empty((0, 3), np.uint8))
+        mesh = _as_mesh(mesh)
         if np.ndim(pad_T_mesh) == 3 and len(pad_T_mesh):
             return self._device.xp.stack([self.depth(mesh, pose, near) for pose in pad_T_mesh])
-        distance = surface_distance(mesh, pad_T_mesh, self.size, self.preset.view, near, far=0)
-        np.subtract(self._resting_z, distance, out=distance)
-        return self._device.put(np.maximum(distance, 0, out=distance))
+        return self._device.put(self._depth(mesh, pad_T_mesh, near, self.size))
+
+    def dragged(self, mesh: Mesh, pad_T_mesh: np.ndarray, load: GelLoad, near: float = -0.01) -> np.ndarray:
+        """The mesh's pose once the gel has given way sideways under the load.
+
+        Rigid-body physics leaves that motion out. With it, a stuck imprint rides with the markers.
+        """
+        return self._markers.give(self._depth(_as_mesh(mesh), pad_T_mesh, near, COARSE), load) @ pad_T_mesh
 
     def render(self, depth: Array, load: Load = None, rng: np.random.Generator | None = None) -> Array:
         """The (H, W, 3) or (N, H, W, 3) uint8 RGB image.
@@ -166,19 +170,31 @@ class GelSight:
                 self._device.expose(image, gain, self.preset.noise, rng)
         return images, shifts
 
-    @cached_property
-    def _axes(self) -> list[np.ndarray]:
-        along = [(centres(n) - 0.5) * side for n, side in zip(self.size, self.preset.view, strict=True)]
-        return [along[1].astype(np.float32)[None], along[0].astype(np.float32)[:, None]]
-
-    @cached_property
-    def _resting_z(self) -> np.ndarray:
-        x, y = self._axes
-        return (x**2 + y**2) / np.float32(-2 * self.layer.dome_radius)
+    def _depth(self, mesh: Mesh, pad_T_mesh: np.ndarray, near: float, size: tuple[int, int]) -> np.ndarray:
+        distance = surface_distance(mesh, pad_T_mesh, size, self.preset.view, near, far=0)
+        np.subtract(_resting_gel(size, self.preset.view, self.layer.dome_radius)[2], distance, out=distance)
+        return np.maximum(distance, 0, out=distance)
 
     @cached_property
     def _resting_points(self) -> Array:
-        return self._device.put(np.stack(np.broadcast_arrays(*self._axes, self._resting_z), -1))
+        coordinates = _resting_gel(self.size, self.preset.view, self.layer.dome_radius)
+        return self._device.put(np.stack(np.broadcast_arrays(*coordinates), -1))
+
+
+@lru_cache(8)
+def _resting_gel(
+    size: tuple[int, int], view: tuple[float, float], dome_radius: float
+) -> tuple[np.ndarray, ...]:
+    y, x = (((centres(n) - 0.5) * side).astype(np.float32) for n, side in zip(size, view, strict=True))
+    return x, y[:, None], (x**2 + y[:, None] ** 2) / np.float32(-2 * dome_radius)
+
+
+def _as_mesh(mesh: Any) -> Mesh:
+    if isinstance(mesh, Mesh):
+        return mesh
+    if not (hasattr(mesh, "vertices") and hasattr(mesh, "faces")):
+        raise InputError(f"A mesh needs vertices and faces, as from trimesh.load_mesh(path), not {mesh!r}.")
+    return Mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.empty((0, 3), np.uint8))
 
 
 def _one_per_frame(load: Load, frames: int) -> list[GelLoad] | None:
