@@ -17,7 +17,18 @@ from poseit_sim.render.raster import (
     project,
     rasterise,
 )
-from poseit_sim.render.runtime import Float, Int, Static, array, kernel, larger, share_next_loop, smaller, ti
+from poseit_sim.render.runtime import (
+    Float,
+    Int,
+    Static,
+    array,
+    kernel,
+    larger,
+    scratch,
+    share_next_loop,
+    smaller,
+    ti,
+)
 from poseit_sim.render.scene import FaceRecords, Paints, Parts, Scene, Texels
 
 ColourImage: Any = array(ti.u8, 2, 3)
@@ -47,7 +58,7 @@ def photograph(
     halfway = (_KEY_LIGHT + eye) / (np.linalg.norm(_KEY_LIGHT + eye) + 1e-6)
     directions = np.array([_KEY_LIGHT, (0, 0, 1), eye, halfway])
     lights = (world_T_meshes[:, :3, :3].swapaxes(1, 2) @ directions.T).astype(np.float32, order="C")
-    buffers = np.empty(depth.shape, np.float32), np.empty(depth.shape, np.int32)
+    buffers = scratch(depth.shape, "float32"), scratch(depth.shape, "int32")
     bands = band_count(depth.shape)
     arrays = vars(scene).values()
     _photograph(*arrays, views, lights, mask_ids, near, *buffers, rgb, depth, mask, bands, bands > 1)

@@ -101,7 +101,8 @@ def rasterise(
                     slot = cluster * CLUSTER_SIZE + k
                     corners = project(view, triangles[slot])
                     edges, determinant = edge_functions(corners)
-                    if ti.select(fronts_only, -determinant, abs(determinant)) > 1e-12:
+                    facing = ti.select(fronts_only, -determinant, abs(determinant)) > 1e-12
+                    if facing and _least(corners[:, 2]) <= far:
                         low, high = _bounds(corners, perspective, near, _OVERLAP, top, bottom, width)
                         weights = edges * (1 / determinant)
                         _fill(weights, corners[:, 2], low, high, slot, perspective, near, order, face)

@@ -99,6 +99,12 @@ def _layout(values: Any, axes: int) -> tuple[Any, ...] | None:
     return (values.dtype, values.ndim, values.shape[axes:]) if plain else None
 
 
+@functools.lru_cache(8)
+def scratch(shape: tuple[int, ...], dtype: str) -> np.ndarray:
+    """Memory for the length of one launch. Launches take turns, so they can share it."""
+    return np.empty(shape, dtype)
+
+
 def share_next_loop(parallel: bool) -> None:
     """Inside a kernel: hand the next loop's turns to the threads one by one, or run it in the caller."""
     if parallel:
