@@ -13,7 +13,12 @@ _TASKS = "TASK is stability, slip or pose-selection."
 _MODELS = "features, majority, first-frame or package.module:factory."
 
 _protocol = click.option(
-    "--protocol", default="unseen-objects", show_default=True, help="unseen-objects, random or zero-shot."
+    "--protocol",
+    help="strict-objects, unseen-objects, random or zero-shot; for stability also unseen-poses or pose-group."
+    "  [default: strict-objects for stability, else unseen-objects]",
+)
+_budget = click.option(
+    "--budget", default="full", show_default=True, help="full, or quick for one short fold."
 )
 _seed = click.option("--seed", default=0, show_default=True, help="For training. Splits do not depend on it.")
 
@@ -53,6 +58,7 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 @_on_a_corpus
 @click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features]")
 @_protocol
+@_budget
 @click.option("--pretrained", type=PATH, help="A checkpoint to fine-tune, or to score as it is in zero-shot.")
 @click.option("--train-episodes", type=int, help="Train each fold on only this many episodes.")
 @click.option("--out", type=PATH, help="A folder for result.json and predictions.csv.")
@@ -72,12 +78,14 @@ def bench(as_json: bool, **arguments: Any) -> None:
 @_on_a_corpus
 @click.argument("predictions", type=PATH)
 @_protocol
+@_budget
 @click.option("--out", type=PATH, help="A folder for result.json.")
 @json_option
 def score(as_json: bool, **arguments: Any) -> None:
     """Score anyone's predictions, beside the baselines.
 
     PREDICTIONS is a CSV with the columns id and p_stable, or for pose-selection id and pose_1 to pose_16.
+    Under the paper's protocols it also has the column fold.
     """
     from poseit_sim import harness
 
@@ -88,6 +96,7 @@ def score(as_json: bool, **arguments: Any) -> None:
 @click.command(epilog=_TASKS)
 @_on_a_corpus
 @_protocol
+@_budget
 @click.option("--out", type=PATH, required=True, help="A new CSV file.")
 def splits(**arguments: Any) -> None:
     """Write the ids and folds that score expects."""

@@ -17,6 +17,14 @@ class Terms:
     hits: np.ndarray
     counts: np.ndarray
 
+    def summed(self, groups: np.ndarray, weights: np.ndarray) -> "Terms":
+        """One row for each group, numbered from 0."""
+        hits, counts = (
+            np.stack([np.bincount(groups, column * weights) for column in values.T], axis=1)
+            for values in (self.hits, self.counts)
+        )
+        return Terms(hits, counts)
+
 
 def classification(targets: np.ndarray, predictions: np.ndarray) -> dict[str, Terms]:
     correct = ((predictions >= 0.5) == targets)[:, None] * 1.0

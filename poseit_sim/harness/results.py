@@ -1,7 +1,5 @@
 """A result: scores beside their baselines, with what is needed to repeat them."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import FORMAT_VERSION, installed_versions
 from poseit_sim.harness.metrics import with_interval
-from poseit_sim.harness.splits import Fold, split
+from poseit_sim.harness.splits import Split, split
 from poseit_sim.harness.tasks import Example, Task
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
 from poseit_sim.models.baselines import FirstFrame, GripForce
@@ -31,27 +29,26 @@ def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[
     }
 
 
-def evaluate(
-    task: Task, examples: Sequence[Example], protocol: str, folds: Sequence[Fold], predictions: np.ndarray
-) -> dict[str, Any]:
-    sides = [[sorted(examples[at].id for at in side) for side in (fold.train, fold.test)] for fold in folds]
+def evaluate(task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray) -> dict[str, Any]:
     return {
-        "protocol": protocol,
+        "protocol": used.protocol,
+        "budget": used.budget,
         "split": {
-            "digest": hashlib.sha256(json.dumps(sides).encode()).hexdigest(),
-            "folds": [{"train": len(fold.train), "test": len(fold.test)} for fold in folds],
+            "digest": used.digest(examples),
+            "folds": [{role: len(side) for role, side in fold.sides.items()} for fold in used.folds],
         },
-        "metrics": _metrics(task, examples, predictions),
+        "metrics": _metrics(task, examples, used, predictions),
         "baselines": {
-            name: {"about": about, "metrics": _metrics(task, examples, predicted)}
-            for name, (about, predicted) in _baselines(task, examples, protocol, folds).items()
+            name: {"about": about, "metrics": _metrics(task, examples, scored_on, predicted)}
+            for name, (about, scored_on, predicted) in _baselines(task, examples, used).items()
         },
     }
 
 
-def best_constant(targets: np.ndarray) -> np.ndarray:
+def best_constant(examples: Sequence[Example], used: Split) -> np.ndarray:
     """Taken from the scored labels. Learned fold by fold from a few objects, it falls below chance."""
-    return np.broadcast_to(targets.mean(axis=0), targets.shape)
+    targets = targets_of(examples)[used.scored]
+    return np.broadcast_to(np.average(targets, axis=0, weights=used.weights), targets.shape)
 
 
 def describe(result: Mapping[str, Any]) -> str:
@@ -60,6 +57,8 @@ def describe(result: Mapping[str, Any]) -> str:
         f"{result['origin'].upper()} data: {result['task']}, {result['protocol']}",
         describe_examples(result),
     ]
+    if result["budget"] == "quick":
+        lines.append("QUICK budget: one fold, and short training. Not comparable with a full run")
     if pretrained := result.get("pretrained"):
         lines.append(
             f"Pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which had "
@@ -86,32 +85,33 @@ def describe_examples(record: Mapping[str, Any]) -> str:
     )
 
 
-def _metrics(task: Task, examples: Sequence[Example], predictions: np.ndarray) -> dict[str, Any]:
-    objects = [example.object for example in examples]
-    measured = task.measure(targets_of(examples), predictions)
-    return {name: with_interval(terms, objects) for name, terms in measured.items()}
+def _metrics(task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray) -> dict[str, Any]:
+    # An example that several folds score is still one observation.
+    distinct, groups = np.unique(used.scored, return_inverse=True)
+    objects = [examples[at].object for at in distinct]
+    measured = task.measure(targets_of(examples)[used.scored], predictions)
+    return {
+        name: with_interval(terms.summed(groups, used.weights), objects) for name, terms in measured.items()
+    }
 
 
 def _baselines(
-    task: Task, examples: Sequence[Example], protocol: str, folds: Sequence[Fold]
-) -> dict[str, tuple[str, np.ndarray]]:
-    targets = targets_of(examples)
+    task: Task, examples: Sequence[Example], used: Split
+) -> dict[str, tuple[str, Split, np.ndarray]]:
+    constant = best_constant(examples, used)
     if task.name == "pose-selection":
-        best = targets.mean(axis=0).argmax() + 1
+        best = constant[0].argmax() + 1
         return {
-            "best-fixed-pose": (f"always pose {best}, which held most often", best_constant(targets)),
-            "random": ("any pose", np.ones_like(targets)),
-            "oracle": ("a pose that holds, if one does", targets),
+            "best-fixed-pose": (f"always pose {best}, which held most often", used, constant),
+            "random": ("any pose", used, np.ones_like(constant)),
+            "oracle": ("a pose that holds, if one does", used, targets_of(examples)[used.scored]),
         }
-    baselines = {"majority": ("always the commonest label", best_constant(targets))}
+    baselines = {"majority": ("always the commonest label", used, constant)}
     name, shortcut = ("first-frame", FirstFrame) if task.name == "slip" else ("grip-force", GripForce)
     about = "sees only that; trained on the same folds"
-    if protocol == "zero-shot":
+    if used.protocol == "zero-shot":
         if len({example.object for example in examples}) < 2:
             return baselines
-        about, folds = (
-            "sees only that; trained on this corpus's other objects",
-            split(examples, "unseen-objects"),
-        )
+        about, used = "sees only that; trained on this corpus's other objects", split(task.name, examples)
     features = extract_features(shortcut(), task, examples)
-    return baselines | {name: (about, predict_folds(shortcut, features, targets, folds, seed=0))}
+    return baselines | {name: (about, used, predict_folds(shortcut, features, examples, used, seed=0))}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,9 @@ import numpy as np
 
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import require_new_file, write_atomically
-from poseit_sim.corpus.tables import table_bytes
 from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness.checkpoints import Checkpoint, episode_hashes, load_checkpoint, object_hashes
-from poseit_sim.harness.predictions import predictions_bytes, read_predictions
+from poseit_sim.harness.predictions import predictions_bytes, read_predictions, splits_bytes
 from poseit_sim.harness.results import best_constant, evaluate, provenance
 from poseit_sim.harness.splits import split, with_fewer_episodes
 from poseit_sim.harness.tasks import Example, Task, task_named
@@ -64,7 +64,8 @@ def bench(
     corpus: Corpus | str | Path,
     *,
     model: str | None = None,
-    protocol: str = "unseen-objects",
+    protocol: str | None = None,
+    budget: str = "full",
     pretrained: str | Path | None = None,
     train_episodes: int | None = None,
     window: float | None = None,
@@ -79,7 +80,8 @@ def bench(
         task: ``stability``, ``slip`` or ``pose-selection``.
         corpus: A corpus or its folder.
         model: A built-in name or ``package.module:factory``; by default the checkpoint's, or ``features``.
-        protocol: ``unseen-objects``, ``random`` or ``zero-shot``.
+        protocol: By default ``strict-objects`` for ``stability``, and otherwise ``unseen-objects``.
+        budget: ``full``, or ``quick`` for the first fold alone.
         pretrained: A checkpoint that each fold fine-tunes, or that ``zero-shot`` scores as it is.
         train_episodes: Train each fold on only this many episodes.
         window: For ``slip``, the seconds read from each clip; by default as long as the shortest.
@@ -91,18 +93,19 @@ def bench(
     _require_free(out, _RESULT, _PREDICTIONS)
     require_within("The seed", seed, 0, _MAX_SEED)
     question, corpus, examples = _open(task, corpus, window)
-    folds, targets = split(examples, protocol), targets_of(examples)
+    used = split(task, examples, protocol, budget)
     checkpoint = None if pretrained is None else load_checkpoint(Path(pretrained), task)
     model, make_model = _starting_point(model, task, checkpoint)
     if protocol == "zero-shot" and (train_episodes is not None or not (checkpoint or model == "majority")):
         raise InputError("zero-shot trains nothing: it needs --pretrained, and takes no --train-episodes.")
     if train_episodes is not None:
-        require_within("--train-episodes", train_episodes, 1, min(len(fold.train) for fold in folds))
-        folds = [with_fewer_episodes(examples, fold, train_episodes, seed) for fold in folds]
+        require_within("--train-episodes", train_episodes, 1, min(len(fold.train) for fold in used.folds))
+        fewer = [with_fewer_episodes(examples, fold, train_episodes, seed) for fold in used.folds]
+        used = replace(used, folds=fewer)
     about_checkpoint = checkpoint and _overlap(checkpoint, examples)
 
-    if model == "majority":
-        predictions = best_constant(targets)
+    if model == "majority" and (task != "stability" or protocol == "zero-shot"):
+        predictions = best_constant(examples, used)
     else:
         features = extract_features(make_model(), question, examples, workers, progress)
         if checkpoint and checkpoint.record["features"] != features[0].size:
@@ -110,15 +113,11 @@ def bench(
                 f"{pretrained} was trained on {checkpoint.record['features']} features, and the model now "
                 f"gives {features[0].size}. Pretrain again."
             )
-        predictions = predict_folds(make_model, features, targets, folds, seed)
+        predictions = predict_folds(make_model, features, examples, used, seed, progress)
     run = {"model": model, "seed": seed, "pretrained": about_checkpoint, "train_episodes": train_episodes}
-    result = (
-        provenance(question, corpus, examples)
-        | run
-        | evaluate(question, examples, protocol, folds, predictions)
-    )
+    result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predictions)
     if out is not None:
-        write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, predictions))
+        write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, used, predictions))
     return _saved(result, out)
 
 
@@ -127,20 +126,18 @@ def score(
     corpus: Corpus | str | Path,
     predictions: str | Path,
     *,
-    protocol: str = "unseen-objects",
+    protocol: str | None = None,
+    budget: str = "full",
     window: float | None = None,
     out: str | Path | None = None,
 ) -> dict[str, Any]:
     """Score a predictions file, made under ``protocol``, beside the task's baselines."""
     _require_free(out, _RESULT)
     question, corpus, examples = _open(task, corpus, window)
-    folds, predicted = split(examples, protocol), read_predictions(Path(predictions), question, examples)
+    used = split(task, examples, protocol, budget)
+    predicted = read_predictions(Path(predictions), question, examples, used)
     run = {"model": Path(predictions).name, "seed": None, "pretrained": None, "train_episodes": None}
-    result = (
-        provenance(question, corpus, examples)
-        | run
-        | evaluate(question, examples, protocol, folds, predicted)
-    )
+    result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predicted)
     return _saved(result, out)
 
 
@@ -149,15 +146,14 @@ def export_splits(
     corpus: Corpus | str | Path,
     *,
     out: str | Path,
-    protocol: str = "unseen-objects",
+    protocol: str | None = None,
+    budget: str = "full",
     window: float | None = None,
 ) -> int:
-    """Write each example's id, the fold that scores it, and the seconds it may read. Returns how many."""
+    """Write each example's id, its part in the folds, and the seconds it may read. Returns how many."""
     require_new_file(Path(out))
     _, _, examples = _open(task, corpus, window)
-    fold_of = {at: number for number, fold in enumerate(split(examples, protocol)) for at in fold.test}
-    rows = ([each.id, each.object, fold_of[at], each.start, each.stop] for at, each in enumerate(examples))
-    write_atomically(Path(out), table_bytes(["id", "object", "fold", "start", "stop"], rows))
+    write_atomically(Path(out), splits_bytes(examples, split(task, examples, protocol, budget)))
     return len(examples)
 
 

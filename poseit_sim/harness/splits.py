@@ -1,54 +1,186 @@
-"""Protocols: which examples train and which are scored. They depend on names alone, never on a seed."""
+"""Protocols: which examples train, validate and are scored. They depend on names alone, never on a seed."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from poseit_sim.errors import InputError, unknown_choice
-from poseit_sim.harness.tasks import Example
+from poseit_sim.harness.tasks import POSES, Example
 
+BUDGETS = ("full", "quick")
 FOLDS = 5
+_SEEDS = 5
+_POSE_GROUPS = (range(2, 7), range(7, 12), range(12, 17))
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Positions in the list of examples."""
+    """Positions in the list of examples. A model that validates never trains on ``validation``."""
 
     train: np.ndarray
     test: np.ndarray
+    validation: np.ndarray = field(default_factory=lambda: np.arange(0))
+
+    @property
+    def sides(self) -> dict[str, np.ndarray]:
+        validation = {"validation": self.validation} if len(self.validation) else {}
+        return {"train": self.train, **validation, "test": self.test}
+
+
+@dataclass(frozen=True)
+class Split:
+    """A protocol's folds on some examples. Predictions have a row for each test example of each fold.
+
+    Attributes:
+        repeated: The folds are separate draws, so an example may be scored in several or in none.
+    """
+
+    protocol: str
+    budget: str
+    folds: list[Fold]
+    repeated: bool
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """Each row's example."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Each row's fold."""
+        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each row's weight. Repeated draws count equally, as in the paper; other folds are pooled."""
+        return 1 / np.bincount(self.numbers)[self.numbers] if self.repeated else np.ones(len(self.numbers))
+
+    def digest(self, examples: Sequence[Example]) -> str:
+        ids = [
+            [sorted(examples[at].id for at in side) for side in fold.sides.values()] for fold in self.folds
+        ]
+        return hashlib.sha256(json.dumps(ids).encode()).hexdigest()
 
 
 def name_hash(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big")
 
 
+def _shuffled(groups: Iterable[Any], salt: str = "") -> list[Any]:
+    return sorted(set(groups), key=lambda group: name_hash(f"{salt}{group}"))
+
+
+def _among(groups: Sequence[Any], chosen: Iterable[Any]) -> np.ndarray:
+    wanted = set(chosen)
+    return np.array([group in wanted for group in groups], bool)
+
+
 def _cross_validation(groups: Sequence[str], kind: str) -> list[Fold]:
     """Deals the groups into folds in the order of their hashes, so that every example is scored once."""
-    ordered = sorted(set(groups), key=name_hash)
+    ordered = _shuffled(groups)
     if len(ordered) < 2:
         raise InputError(f"This protocol holds {kind} out, so it needs two or more. The examples have one.")
-    fold_of = {group: position % FOLDS for position, group in enumerate(ordered)}
-    folds = np.array([fold_of[group] for group in groups])
-    return [Fold(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+    tested = (_among(groups, ordered[number::FOLDS]) for number in range(min(FOLDS, len(ordered))))
+    return [Fold(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
-PROTOCOLS: dict[str, Callable[[Sequence[Example]], list[Fold]]] = {
+def _strict_objects(examples: Sequence[Example]) -> list[Fold]:
+    objects = [example.object for example in examples]
+    folds, ordered = _cross_validation(objects, "objects"), _shuffled(objects)
+    halves = (ordered[(number + 1) % len(folds) :: 2 * FOLDS] for number in range(len(folds)))
+    return [
+        replace(fold, validation=np.flatnonzero(_among(objects, half)))
+        for fold, half in zip(folds, halves, strict=True)
+    ]
+
+
+def _halved(examples: Sequence[Example], held_out: np.ndarray, salt: str) -> Fold:
+    """The paper's rule: half of what is held out validates, and the other half is scored."""
+    grasps = [example.grasp for example in examples]
+    apart = _shuffled((grasps[at] for at in np.flatnonzero(held_out)), f"halves/{salt}")
+    test = held_out & _among(grasps, apart[::2])
+    return Fold(
+        np.flatnonzero(~_among(grasps, apart)), np.flatnonzero(test), np.flatnonzero(held_out & ~test)
+    )
+
+
+def _draws(
+    examples: Sequence[Example], groups: Sequence[Any], pool: Iterable[Any], share: float, count: int
+) -> list[Fold]:
+    """``count`` folds, each of which holds out a share of the groups in ``pool``."""
+    salts, pool = [f"{number}/" for number in range(count)], set(pool)
+    size = max(round(share * len(pool)), 1)
+    return [_halved(examples, _among(groups, _shuffled(pool, salt)[:size]), salt) for salt in salts]
+
+
+def _poses(examples: Sequence[Example]) -> list[int]:
+    if lacking := [example.id for example in examples if example.episode.meta.get("pose") not in POSES]:
+        raise InputError(
+            f"This protocol holds poses out, and episode {lacking[0]!r} has no pose from 1 to 16."
+        )
+    return [example.episode.meta["pose"] for example in examples]
+
+
+def _random(examples: Sequence[Example]) -> list[Fold]:
+    grasps = [example.grasp for example in examples]
+    return _draws(examples, grasps, grasps, 5 / 16, 15)
+
+
+def _unseen_poses(examples: Sequence[Example]) -> list[Fold]:
+    return _draws(examples, _poses(examples), POSES, 5 / 16, 15)
+
+
+def _pose_group(examples: Sequence[Example]) -> list[Fold]:
+    poses = _poses(examples)
+    return [_halved(examples, _among(poses, group), f"{group[0]}/") for group in _POSE_GROUPS] * _SEEDS
+
+
+def _unseen_objects(examples: Sequence[Example]) -> list[Fold]:
+    objects = [example.object for example in examples]
+    return _draws(examples, objects, objects, 4 / 26, 20) * _SEEDS
+
+
+_Protocols = dict[str, Callable[[Sequence[Example]], list[Fold]]]
+_PAPER: _Protocols = {
+    "random": _random,
+    "unseen-poses": _unseen_poses,
+    "pose-group": _pose_group,
+    "unseen-objects": _unseen_objects,
+}
+_POOLED: _Protocols = {
     "unseen-objects": lambda examples: _cross_validation([each.object for each in examples], "objects"),
     "random": lambda examples: _cross_validation([each.grasp for each in examples], "grasps"),
+    "strict-objects": _strict_objects,
     "zero-shot": lambda examples: [Fold(np.arange(0), np.arange(len(examples)))],
 }
 
 
-def split(examples: Sequence[Example], protocol: str) -> list[Fold]:
-    """No protocol parts the branches of one grasp: they share their grasp id and their object."""
-    if protocol not in PROTOCOLS:
-        raise unknown_choice("protocol", protocol, PROTOCOLS)
-    return PROTOCOLS[protocol](examples)
+def split(task: str, examples: Sequence[Example], protocol: str | None = None, budget: str = "full") -> Split:
+    """No protocol parts the branches of one grasp. The ``quick`` budget keeps the first fold alone."""
+    protocols = _POOLED | _PAPER if task == "stability" else _POOLED
+    if protocol is None:
+        protocol = "strict-objects" if task == "stability" else "unseen-objects"
+    if protocol not in protocols:
+        raise unknown_choice(f"{task} protocol", protocol, protocols)
+    if budget not in BUDGETS:
+        raise unknown_choice("budget", budget, BUDGETS)
+    folds = protocols[protocol](examples)[: 1 if budget == "quick" else None]
+    repeated = protocols[protocol] in _PAPER.values()
+    for number, fold in enumerate(folds):
+        if repeated and not (len(fold.train) and len(fold.validation) and len(fold.test)):
+            raise InputError(
+                f"These {len(examples)} examples are too few or too alike for {protocol}. Fold {number} has "
+                f"{len(fold.train)} to train, {len(fold.validation)} to validate, {len(fold.test)} to test."
+            )
+    return Split(protocol, budget, folds, repeated)
 
 
 def with_fewer_episodes(examples: Sequence[Example], fold: Fold, episodes: int, seed: int) -> Fold:
     """A draw from the training side. For one seed, a smaller draw is part of every larger one."""
     ordered = sorted(fold.train, key=lambda position: name_hash(f"{seed}/{examples[position].id}"))
-    return Fold(np.sort(ordered[:episodes]), fold.test)
+    return Fold(np.sort(ordered[:episodes]), fold.test, np.setdiff1d(fold.validation, ordered[episodes:]))

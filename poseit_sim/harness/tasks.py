@@ -39,6 +39,11 @@ class Example:
     def grasp(self) -> str:
         return str(self.episode.meta.get("grasp", self.id))
 
+    @property
+    def pose_target(self) -> float:
+        """1 if the grasp held in the pose phase; NaN where that phase has no label."""
+        return float(self.episode.labels["pose"] == "pass") if "pose" in self.episode.labels else np.nan
+
 
 @dataclass(frozen=True)
 class Task:

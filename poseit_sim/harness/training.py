@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from loky import cpu_count
@@ -9,9 +10,9 @@ from tqdm import tqdm
 
 from poseit_sim.corpus.building import MAX_WORKERS
 from poseit_sim.errors import InputError, require_within
-from poseit_sim.harness.splits import Fold
+from poseit_sim.harness.splits import Fold, Split
 from poseit_sim.harness.tasks import Example, Task
-from poseit_sim.models import Model
+from poseit_sim.models import Labelled, Model
 
 
 def targets_of(examples: Sequence[Example]) -> np.ndarray:
@@ -35,22 +36,37 @@ def extract_features(
 def predict_folds(
     make_model: Callable[[], Model],
     features: np.ndarray,
-    targets: np.ndarray,
-    folds: Sequence[Fold],
+    examples: Sequence[Example],
+    split: Split,
     seed: int,
+    progress: bool = False,
 ) -> np.ndarray:
-    """Each example's prediction, from a new model that trained only on its fold's training side."""
-    predictions = np.empty_like(targets)
-    for number, fold in enumerate(folds):
-        model = make_model()
-        if len(fold.train):
-            model.fit(features[fold.train], targets[fold.train], np.random.default_rng([seed, number]))
-        predicted, shape = np.asarray(model.predict(features[fold.test]), float), targets[fold.test].shape
-        if predicted.shape != shape:
+    """The split's rows, each from a new model that saw nothing of its fold's test side."""
+    known = Labelled(features, targets_of(examples), np.array([each.pose_target for each in examples]))
+    return np.concatenate(
+        [
+            _predict_fold(make_model(), known, fold, np.random.default_rng([seed, number]))
+            for number, fold in enumerate(tqdm(split.folds, "folds", unit="fold", disable=not progress))
+        ]
+    )
+
+
+def _predict_fold(model: Any, known: Labelled, fold: Fold, rng: np.random.Generator) -> np.ndarray:
+    if len(fold.train) and hasattr(model, "fit_and_select"):
+        sides = np.setdiff1d(fold.train, fold.validation), fold.validation
+        if not all(map(len, sides)):
             raise InputError(
-                f"The model's predictions have shape {predicted.shape}, and should have {shape}."
+                f"The model needs examples to train and to validate, and a fold has {len(sides[0])} and "
+                f"{len(sides[1])}. Use strict-objects, with three or more objects."
             )
-        if not ((predicted >= 0) & (predicted <= 1)).all():
-            raise InputError("The model's predictions must be probabilities from 0 to 1, and some are not.")
-        predictions[fold.test] = predicted
-    return predictions
+        model.fit_and_select(
+            *(Labelled(known.features[at], known.targets[at], known.pose_targets[at]) for at in sides), rng
+        )
+    elif len(fold.train):
+        model.fit(known.features[fold.train], known.targets[fold.train], rng)
+    predicted = np.asarray(model.predict(known.features[fold.test]), float)
+    if predicted.shape != (shape := known.targets[fold.test].shape):
+        raise InputError(f"The model's predictions have shape {predicted.shape}, and should have {shape}.")
+    if not ((predicted >= 0) & (predicted <= 1)).all():
+        raise InputError("The model's predictions must be probabilities from 0 to 1, and some are not.")
+    return predicted

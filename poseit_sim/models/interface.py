@@ -28,12 +28,24 @@ class Readings:
         return stream in self.streams and len(self.streams[stream]) > 0
 
 
+@dataclass(frozen=True)
+class Labelled:
+    """Examples to learn from. ``pose_targets`` is 1 where the grasp held on its way into the pose."""
+
+    features: np.ndarray
+    targets: np.ndarray
+    pose_targets: np.ndarray
+
+
 class Model(Protocol):
     """A factory takes the task's name and returns one of these. Each fold gets a new one.
 
     For checkpoints, add ``state_dict()``, which returns NumPy arrays by name, and ``load_state_dict(state)``;
     ``fit`` then continues from that state. Set ``thread_safe = True`` if ``features`` may run on several
     threads at once.
+
+    A model that stops early has ``fit_and_select(train, validation, rng)`` in place of ``fit``, and is given
+    two ``Labelled``.
     """
 
     def features(self, readings: Readings) -> np.ndarray:

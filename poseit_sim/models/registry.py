@@ -46,7 +46,8 @@ def model_maker(name: str, task: str) -> Callable[[], Model]:
 
     def make() -> Model:
         model = factory(task)
-        if missing := [method for method in ("features", "fit", "predict") if not hasattr(model, method)]:
+        fit = "fit_and_select" if hasattr(model, "fit_and_select") else "fit"
+        if missing := [method for method in ("features", fit, "predict") if not hasattr(model, method)]:
             raise InputError(f"The model from {name} lacks the methods {', '.join(missing)}.")
         return model
 

@@ -149,6 +149,8 @@ def test_bad_arguments_get_one_message(clips, corpus, checkpoint, tmp_path):
         (["bench", "slip", clips.path, "--model", "no_such_module:make"], "Cannot load"),
         (["bench", "slip", clips.path, "--protocol", "any"], "Choose from: unseen-objects"),
         (["bench", "slip", clips.path, "--protocol", "zero-shot"], "needs --pretrained"),
+        (["bench", "slip", clips.path, "--budget", "fast"], "Choose from: full, quick"),
+        (["bench", "stability", corpus.path, "--protocol", "pose-group"], "too few or too alike"),
         (["bench", "slip", clips.path, "--train-episodes", 13], "from 1 to 12"),
         (["bench", "slip", clips.path, "--pretrained", tmp_path / "text"], "not a checkpoint"),
         (["bench", "slip", clips.path, "--pretrained", tmp_path / "newer"], "Upgrade"),

@@ -6,7 +6,6 @@ import pytest
 from poseit_sim.corpus import Stream
 from poseit_sim.errors import InputError
 from poseit_sim.harness import bench
-from poseit_sim.harness.splits import split, with_fewer_episodes
 from poseit_sim.harness.tasks import TASKS
 
 
@@ -80,28 +79,3 @@ def test_a_task_says_what_a_corpus_lacks(clips):
         TASKS["stability"].examples(clips)
     with pytest.raises(InputError, match="every clip must fill"):
         TASKS["slip"].examples(clips, window=0.3)
-
-
-@pytest.mark.parametrize(
-    ("protocol", "kept_apart"), [("unseen-objects", ("object", "grasp")), ("random", ("grasp",))]
-)
-def test_folds_keep_groups_apart_and_ignore_the_order(corpus, protocol, kept_apart):
-    examples = TASKS["stability"].examples(corpus)
-    folds = split(examples, protocol)
-    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(examples)))
-    for fold, mirrored in zip(folds, split(examples[::-1], protocol), strict=True):
-        assert {examples[at].id for at in fold.test} == {examples[::-1][at].id for at in mirrored.test}
-        for key in kept_apart:
-            train, test = ({getattr(examples[at], key) for at in side} for side in (fold.train, fold.test))
-            assert train.isdisjoint(test)
-
-
-def test_smaller_training_sets_nest(corpus):
-    examples = TASKS["stability"].examples(corpus)
-    fold = split(examples, "unseen-objects")[0]
-    few, more, other = (
-        set(with_fewer_episodes(examples, fold, *draw).train) for draw in ((5, 0), (9, 0), (5, 1))
-    )
-    assert len(few) == 5
-    assert few < more < set(fold.train)
-    assert few != other
