@@ -12,10 +12,13 @@ import functools
 import io
 import multiprocessing.util
 import os
+import shutil
+import tempfile
 import threading
 import time
 import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -163,16 +166,6 @@ def _program() -> Any:
 
 def _start() -> Any:
     global _own_runtime
-    cache = platformdirs.user_cache_path("poseit-sim") / "kernels"
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        cached = os.access(cache, os.W_OK)
-    except OSError:
-        cached = False
-    # Taichi guards its cache with a file that a killed process leaves behind, which disables it for good.
-    with contextlib.suppress(OSError):
-        if time.time() - (cache / "ticache.lock").stat().st_mtime > _STALE_LOCK_SECONDS:
-            (cache / "ticache.lock").unlink()
     with contextlib.redirect_stdout(io.StringIO()):
         ti.init(
             arch=_arch,
@@ -181,13 +174,26 @@ def _start() -> Any:
             cpu_max_num_threads=_threads,
             make_cpu_multithreading_loop=False,  # It gives loops of under 512 turns to one thread.
             fast_math=False,  # Serial and parallel builds of a kernel must round alike.
-            offline_cache=cached,
-            offline_cache_file_path=str(cache),
+            offline_cache_file_path=str(_cache_folder()),
         )
     _own_runtime = ti.lang.impl.get_runtime()
     # Stopping writes the cache. Unlike atexit, this also runs when a worker process ends.
     multiprocessing.util.Finalize(None, _stop, exitpriority=0)
     return _program()
+
+
+def _cache_folder() -> Path:
+    folder = platformdirs.user_cache_path("poseit-sim") / "kernels"
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        # Taichi guards its cache with a file that a killed process leaves behind, which disables it for good.
+        if time.time() - (folder / "ticache.lock").stat().st_mtime > _STALE_LOCK_SECONDS:
+            (folder / "ticache.lock").unlink()
+    if not os.access(folder, os.W_OK):
+        # Even with its cache off, Taichi crashes on a folder that it cannot make.
+        folder = Path(tempfile.mkdtemp(prefix="poseit-sim-"))
+        multiprocessing.util.Finalize(None, shutil.rmtree, (folder, True), exitpriority=-1)
+    return folder
 
 
 def _stop() -> None:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -15,8 +16,10 @@ def look(_=None):
 """
 
 
-def run_silently(script):
-    done = subprocess.run([sys.executable, "-c", PRELUDE + script], capture_output=True, timeout=120)
+def run_silently(script, **variables):
+    done = subprocess.run(
+        [sys.executable, "-c", PRELUDE + script], env=os.environ | variables, capture_output=True, timeout=120
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
@@ -34,6 +37,12 @@ after_fork = look()
 runtime.set_threads(1)
 assert first == second == forked == after_fork == look()
 """)
+
+
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    run_silently("look()", XDG_CACHE_HOME=str(tmp_path / "file"), TMPDIR=str(tmp_path))
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
 def test_a_users_own_runtime_is_left_alone():

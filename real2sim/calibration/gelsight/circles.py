@@ -36,7 +36,8 @@ def find_circle(image: np.ndarray, ball_radius: float) -> tuple[Circle, float]:
 
 def _rim(image: np.ndarray, circle: Circle) -> float:
     """The radius at which the wheel is strongest. The filter's edge lies further out, where it fades."""
-    rings = cv2.warpPolar(image, (_RINGS, _RINGS), (circle.x, circle.y), circle.radius, cv2.INTER_LINEAR)
+    flags = cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
+    rings = cv2.warpPolar(image, (_RINGS, _RINGS), (circle.x, circle.y), circle.radius, flags)
     strength = (abs(np.fft.rfft(rings, axis=0)[1]) ** 2).sum(axis=1)
     return circle.radius * (_RINGS // 2 + int(strength[_RINGS // 2 :].argmax())) / _RINGS
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from poseit_sim.errors import InputError
@@ -18,6 +19,9 @@ _FAINTEST_PRESS, _FAINTEST_SHARE = 3.0, 0.25
 _CLEAR_PRESS, _PRESSED_BACKGROUND_SHARE = 18.0, 0.4
 _WIDEST_CONTACT = 1.25
 _SMALLEST_BALL = 4
+_LONGEST_SHADOW = 0.004
+_MARK_SHARE = 0.6
+_COMPARED_SIZE, _DRIFT_CELLS = (80, 60), 6
 _ROD_DEPTH = 0.0015
 
 
@@ -64,13 +68,16 @@ def read_presses(folder: Folder, dots: Dots, ball: Ball) -> tuple[list[Press], l
     _require_enough(len(files), folder.background_file.parent, [])
     at_rest = dots.covered(folder.background)
     gel = filled(folder.background, at_rest)
-    presses, contrasts = [], []
+    presses, contrasts, changes = [], [], []
     for index in np.linspace(0, len(files) - 1, min(len(files), MOST_PRESSES)).round().astype(int):
         image = folder.read(files[index])
         covered = at_rest | dots.covered(image)
-        circle, contrast = find_circle(filled(image - gel, covered), ball_pixels)
+        change = filled(image - gel, covered)
+        circle, contrast = find_circle(change, ball_pixels)
         presses.append(Press(files[index].name, image, ~covered, folder.presses[files[index]] or circle))
         contrasts.append(contrast)
+        change[circle.distances(change.shape) < circle.radius + _LONGEST_SHADOW / ball.pixel] = np.nan
+        changes.append(cv2.resize(change, _COMPARED_SIZE, interpolation=cv2.INTER_AREA))
 
     typical = float(np.median(contrasts))
     require_untouched(folder, gel, ball_pixels, max(_PRESSED_BACKGROUND_SHARE * typical, _FAINTEST_PRESS))
@@ -78,6 +85,7 @@ def read_presses(folder: Folder, dots: Dots, ball: Ball) -> tuple[list[Press], l
     skipped = [press.name for press, contrast in zip(presses, contrasts, strict=True) if contrast < faintest]
     presses = [press for press in presses if press.name not in skipped]
     _require_enough(len(presses), folder.background_file.parent, skipped)
+    _require_same_gel(folder, np.array(changes), _MARK_SHARE * typical)
     if (radius := np.median([press.circle.radius for press in presses])) > _WIDEST_CONTACT * ball_pixels:
         raise InputError(
             f"The contacts' radius is about {radius * ball.pixel * 1000:.2f} mm, more than the ball's "
@@ -90,11 +98,27 @@ def require_untouched(folder: Folder, gel: np.ndarray, radius: float, contrast: 
     """Refuse a background, given without its markers, that shows a round contact of up to `radius` pixels."""
     circle, found = find_circle(gel, radius)
     if found > contrast:
-        place = circle.scaled(1 / folder.reduction)
-        raise InputError(
-            f"The background {folder.background_file} shows a contact near x={place.x:.0f}, y={place.y:.0f}. "
-            "Use a frame in which nothing touches the gel."
-        )
+        raise _touched(folder, circle.scaled(1 / folder.reduction))
+
+
+def _require_same_gel(folder: Folder, changes: np.ndarray, contrast: float) -> None:
+    """Refuse a background with any mark that most presses lack. `changes` is NaN near their contacts."""
+    usual = np.ma.median(np.ma.masked_invalid(changes), axis=0).filled(0).astype(np.float32)
+    usual[np.isfinite(changes).sum(axis=0) < len(changes) / 2] = 0
+    # Lights drift smoothly, and most of all at the borders.
+    marks = np.linalg.norm(usual - cv2.GaussianBlur(usual, (0, 0), _DRIFT_CELLS), axis=2)
+    inner = np.pad(np.ones(np.subtract(marks.shape, 2 * _DRIFT_CELLS), np.uint8), _DRIFT_CELLS)
+    _, strongest, _, place = cv2.minMaxLoc(marks, inner)
+    if strongest > contrast:
+        x, y = np.add(place, 0.5) / _COMPARED_SIZE * folder.size[::-1]
+        raise _touched(folder, Circle(x, y, 0))
+
+
+def _touched(folder: Folder, place: Circle) -> InputError:
+    return InputError(
+        f"The background {folder.background_file} shows a contact near x={place.x:.0f}, y={place.y:.0f}. "
+        "Use a frame in which nothing touches the gel."
+    )
 
 
 def _require_enough(count: int, folder: Path, skipped: list[str]) -> None:

@@ -15,6 +15,7 @@ from real2sim.cli import main
 SIZE, BALL = (150, 200), Ball(0.003, 0.024 / 200)
 SCALE = ("--ball-radius-mm", 3, "--mm-per-pixel", 0.12)
 TRUE_GEL = GelSight("poseit", SIZE)
+RIDGE = np.fromfunction(lambda y, x: 0.0008 - 0.4 * BALL.pixel * abs(0.8 * x + 0.6 * y - 125), SIZE)
 
 
 def calibrate(source, out, *options):
@@ -48,15 +49,14 @@ def test_a_simulated_sensor_is_recovered_well_enough_to_show_another_shape(folde
     assert result["markers"] == pytest.approx(len(TRUE_GEL.preset.markers), rel=0.1)
     assert cv2.imread(result["picture"]).std() > 10
 
-    fitted, (y, x) = GelSight(tmp_path / "mine.npz"), np.indices(SIZE)
-    ridge = 0.0008 - 0.4 * BALL.pixel * abs(0.8 * (x - 100) + 0.6 * (y - 75))
-    true, untouched = TRUE_GEL.render(ridge), TRUE_GEL.render(0 * ridge)
+    fitted = GelSight(tmp_path / "mine.npz")
+    true, untouched = TRUE_GEL.render(RIDGE), TRUE_GEL.render(0 * RIDGE)
     error, change = (
-        np.median(cv2.absdiff(image, true)[ridge > 0]) for image in (fitted.render(ridge), untouched)
+        np.median(cv2.absdiff(image, true)[RIDGE > 0]) for image in (fitted.render(RIDGE), untouched)
     )
     assert error < 0.3 * change
     assert (
-        cv2.absdiff(fitted.render(0 * ridge), cv2.imread(str(folder / "background.png"))[..., ::-1]).mean()
+        cv2.absdiff(fitted.render(0 * RIDGE), cv2.imread(str(folder / "background.png"))[..., ::-1]).mean()
         < 1
     )
 
@@ -83,6 +83,7 @@ def annotate(folder, row):
         (lambda f: save(f / "3.png", np.zeros((60, 80, 3), np.uint8)), SCALE, "3.png is 80x60 pixels"),
         (lambda f: [(f / f"{k}.png").unlink() for k in range(9)], SCALE, "Too few presses"),
         (lambda f: shutil.copy(f / "4.png", f / "background.png"), SCALE, "shows a contact"),
+        (lambda f: save(f / "background.png", TRUE_GEL.render(RIDGE)), SCALE, "shows a contact"),
         (lambda f: (f / "background.png").unlink(), SCALE, "--background"),
         (lambda f: (f / "5.png").write_bytes(b""), SCALE, "5.png cannot be read"),
         (lambda f: annotate(f, "lost.png,40,40,20"), SCALE, "lost.png"),
