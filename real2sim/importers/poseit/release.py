@@ -1,0 +1,80 @@
+"""What is known of the release, and how a corpus compares with it."""
+
+import re
+from typing import Any
+
+from poseit_sim.corpus import LABELS, Corpus
+
+EPISODE_NAME = re.compile(r"(?P<object>.+)_\d+_F(?P<force>\d+)_pose(?P<pose>\d+)", re.IGNORECASE)
+POSES = range(1, 17)
+
+# Entry -> samples a second.
+RATES = {
+    "gelsight": 30,
+    "rgb": 5,
+    "depth": 5,
+    "side_cam": 30,
+    "top_cam": 30,
+    "f_t.csv": 100,
+    "gripper.csv": 10,
+    "robot.csv": 2970,
+}
+# Entry -> stream.
+CAMERAS = {
+    "gelsight": "tactile",
+    "rgb": "rgb",
+    "depth": "depth",
+    "side_cam": "side_rgb",
+    "top_cam": "top_rgb",
+}
+OPTIONAL_ENTRIES = ("rgb", "depth", "side_cam", "top_cam", "gripper.csv", "robot.csv")
+
+# Counted over the whole release by ranai-srivastav/TactileEncoderForManipulation, in the order of LABELS.
+LABEL_COUNTS = {
+    "grasp": (1086, 777, 25, 0),
+    "pose": (1326, 346, 191, 25),
+    "shake": (1044, 430, 197, 216),
+    "retract": (979, 436, 61, 412),
+}
+_EPISODES = 1888
+_OBJECTS = 26
+
+
+def compare_with_release(corpus: Corpus) -> dict[str, Any]:
+    """The corpus's counts beside the release's, and the optional entries that gave no stream."""
+    episodes, labels = list(corpus), corpus.labels
+    counts = {
+        "episodes": (len(episodes), _EPISODES),
+        "objects": (len({episode.meta["object"] for episode in episodes}), _OBJECTS),
+        "shake unlabelled": (sum("shake" not in episode.labels for episode in episodes), 1),
+    }
+    for phase, released in LABEL_COUNTS.items():
+        for label, count in zip(LABELS, released, strict=True):
+            counts[f"{phase} {label}"] = (labels.get(phase, {}).get(label, 0), count)
+    unread: dict[str, dict[str, Any]] = {}
+    for episode in episodes:
+        for entry, reason in episode.meta["unread"].items():
+            unread.setdefault(entry, {"episodes": 0, "first": f"{episode.name}: {reason}"})["episodes"] += 1
+    return {
+        "matches": all(imported == released for imported, released in counts.values()),
+        "counts": {name: {"imported": ours, "release": theirs} for name, (ours, theirs) in counts.items()},
+        "unread": unread,
+    }
+
+
+def describe_comparison(comparison: dict[str, Any]) -> str:
+    lines = [
+        f"{entry} was left out of {each['episodes']} episodes, first {each['first']}"
+        for entry, each in comparison["unread"].items()
+    ]
+    lines.append(f"{'':<22}{'imported':>9}{'release':>9}")
+    lines += [
+        f"  {name:<20}{count['imported']:>9}{count['release']:>9}"
+        for name, count in comparison["counts"].items()
+    ]
+    lines.append(
+        "Every count matches the release."
+        if comparison["matches"]
+        else "The counts differ from the release's, so results on this corpus do not compare with the paper."
+    )
+    return "\n".join(lines)
