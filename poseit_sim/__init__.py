@@ -9,11 +9,14 @@ from poseit_sim.errors import InputError, PoseItError
 
 if TYPE_CHECKING:
     from poseit_sim.corpus import Corpus, Episode
-    from poseit_sim.sensors.gelsight import GelSight
+    from poseit_sim.sensors.bullet_gelsight import AttachedGelSight
+    from poseit_sim.sensors.gelsight import GelLoad, GelSight
 
-__all__ = ["Corpus", "Episode", "GelSight", "InputError", "PoseItError"]
+__all__ = ["AttachedGelSight", "Corpus", "Episode", "GelLoad", "GelSight", "InputError", "PoseItError"]
 
 _LOADED_ON_FIRST_USE = {
+    "AttachedGelSight": "poseit_sim.sensors.bullet_gelsight",
+    "GelLoad": "poseit_sim.sensors.gelsight",
     "Corpus": "poseit_sim.corpus",
     "Episode": "poseit_sim.corpus",
     "GelSight": "poseit_sim.sensors.gelsight",

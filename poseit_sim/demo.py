@@ -27,7 +27,7 @@ def run_demo(out: Path, episodes: int, workers: int | None) -> dict[str, Any]:
     """Returns the result of `bench`. Running it again reuses the corpus."""
     _require_own_folder(out)
     corpus = generate_poseit(out / _CORPUS, episodes, _SETTINGS, _SEED, workers)
-    result = bench("stability", corpus, protocol="unseen-objects", workers=workers)
+    result = bench("stability", corpus, workers=workers)
     write_atomically(out / REPORT, _page(corpus, _showpiece(corpus), result).encode())
     return result
 

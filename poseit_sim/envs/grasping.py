@@ -11,15 +11,17 @@ from gymnasium.error import ResetNeeded
 
 from poseit_sim.envs.readings import LAST_STEP, SENSORS, Readings
 from poseit_sim.errors import DivergedError, InputError, unknown_choice
+from poseit_sim.frames import transform_points
 from poseit_sim.physics.inertia import GRAVITY
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.cameras import RigCamera
 from poseit_sim.rigs.cycle import Cycle
 from poseit_sim.rigs.motions import Timing
-from poseit_sim.rigs.sampling import Fixed, with_force
+from poseit_sim.rigs.sampling import Fixed, Sampling, with_force
 from poseit_sim.rigs.station import RigSettings, Station
 from poseit_sim.rigs.touch import gel_frames
 from poseit_sim.rigs.trace import Trace
+from poseit_sim.rigs.trial import Trial
 from poseit_sim.sensors.gelsight import GelSight
 
 Observation = dict[str, Any]
@@ -28,7 +30,9 @@ StepResult = tuple[Observation, float, bool, bool, dict[str, Any]]
 DROP_REWARD = -1.0
 _OPTIONS = [each.name for each in fields(Fixed)]
 _MAX_DRAWS = 50
-_FORCE_MARGINS = (1.1, 2.0)
+_FORCE_MARGINS = (0.6, 1.6)
+_TYPICAL_FRICTION = 0.25
+_TYPICAL_PATCH_RADIUS = 0.005
 _PICTURE_HEIGHT = 480
 
 
@@ -49,6 +53,7 @@ class GraspingEnv(gym.Env[Observation, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown_choice("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
+        rig_settings.setdefault("sampling", Sampling(grasp_candidates=1))
         self._station = Station(RigSettings(objects=objects, **rig_settings))
         self._readings = Readings(sensors, tactile_size, camera_size)
         self._window: Any = None
@@ -87,12 +92,7 @@ class GraspingEnv(gym.Env[Observation, Any]):
         watch_fall = "rgb" in self._readings.sensors or self.render_mode is not None
         for _ in range(_MAX_DRAWS):
             self._preset, trials = self._station.draw(fixed, self.np_random)
-            force = (
-                trials[0].grip_force
-                if fixed.grip_force
-                else self._draw_force(trials[0].mass, trials[0].friction)
-            )
-            attempts = (with_force(trial, force) for trial in trials)
+            attempts = (with_force(trial, fixed.grip_force or self._draw_force(trial)) for trial in trials)
             try:
                 self._cycle, trace = self._station.lift(
                     attempts, Timing(pause=0), watch_fall and fixed.decides_lift
@@ -111,12 +111,15 @@ class GraspingEnv(gym.Env[Observation, Any]):
         self._running = True
         self._play(trace)
 
-    def _draw_force(self, mass: float, friction: float) -> float:
-        """A little more than bears the weight. At the paper's 80 N nearly every pose holds, and nothing is learnt."""
-        least, most = arm.GRIP_FORCE_RANGE
-        margins = np.array(_FORCE_MARGINS)
-        lowest = max(-GRAVITY[2] * mass / friction * margins[0], least)
-        return float(min(lowest * (margins[1] / margins[0]) ** self.np_random.random(), most))
+    def _draw_force(self, trial: Trial) -> float:
+        """About what the load needs on a typical surface, which leaves the true margin for touch to find.
+
+        At the paper's 80 N nearly every pose holds, so there would be nothing to choose.
+        """
+        lever = transform_points(trial.tool_T_object, trial.object.centre_of_mass)[1]
+        needed = -GRAVITY[2] * trial.mass * np.hypot(1, lever / _TYPICAL_PATCH_RADIUS) / _TYPICAL_FRICTION
+        margin = np.exp(self.np_random.uniform(*np.log(_FORCE_MARGINS)))
+        return float(np.clip(needed * margin, *arm.GRIP_FORCE_RANGE))
 
     def _require_running(self) -> None:
         if not self._running:

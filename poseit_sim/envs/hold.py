@@ -12,6 +12,10 @@ from poseit_sim.rigs import arm
 POSES = len(arm.HOLDING_POSES)
 COMMIT = POSES
 
+# An object that lies on a finger hardly ever slips. Were such poses worth as much as the others, one of them
+# would be the right choice in nearly every episode, whatever the sensors read.
+_MOST_USEFUL = (1 - 0.5 * abs(arm.UP_IN_POSES[:, 0])).astype(np.float32)
+
 
 class HoldEnv(GraspingEnv):
     """`PoseIt-Hold-v0`: choose the most useful holding pose in which the object survives a shake.
@@ -46,11 +50,13 @@ class HoldEnv(GraspingEnv):
 
     ## Start
 
-    `reset` draws an object, its mass and friction, a gel, a grasp, a force between 1.1 and 2 times the least that
-    bears the weight (within 5 to 80 N, and up to 9 N for the lightest objects), and an even usefulness for each
-    pose. It then grasps and lifts to pose 1. `options` can fix `object`, `grasp_point` (metres in the mesh's
-    frame), `grip_force`, `mass` and `friction`. A grasp that fails to lift is drawn again, unless one of the last
-    four is fixed: then `info["labels"]` reports the drop, and the first step ends the episode.
+    `reset` draws an object, its mass and friction, a gel and a grasp. The force is 0.6 to 1.6 times what the
+    load would need on a typical surface, within 5 to 80 N. Each pose's usefulness is drawn evenly from 0 to
+    1, or to as little as 0.5 where the object would lie on a finger. The arm then grasps and lifts to pose 1.
+
+    `options` can fix `object`, `grasp_point` (metres in the mesh's frame), `grip_force`, `mass` and
+    `friction`. A grasp that fails to lift is drawn again, unless one of the last four is fixed: then
+    `info["labels"]` reports the drop, and the first step ends the episode.
 
     ## End
 
@@ -86,7 +92,7 @@ class HoldEnv(GraspingEnv):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self._grasp(options)
-        self._usefulness = self.np_random.random(POSES, np.float32)
+        self._usefulness = self.np_random.random(POSES, np.float32) * _MOST_USEFUL
         self._moves = 0
         return self._observe(), self._info()
 

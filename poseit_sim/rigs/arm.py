@@ -79,6 +79,8 @@ def _holding_poses() -> np.ndarray:
 # Joint angles by pose number, 1 to 16.
 HOLDING_POSES = dict(enumerate(_holding_poses(), start=1))
 REFERENCE_POSE = 1
+# (16, 3): the world's z axis in the tool frame, pose by pose.
+UP_IN_POSES = link_poses(np.array(list(HOLDING_POSES.values())))["tool"][:, 2, :3]
 
 _X, _Y, _ = link_poses(HOLDING_POSES[REFERENCE_POSE][None])["tool"][0, :3, 3].tolist()
 TABLE = Box((-0.5, -1.1, -0.05), (1.3, 0.9, 0.0))

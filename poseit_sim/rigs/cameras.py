@@ -37,7 +37,6 @@ class RigCamera:
 
     def frames(self, trace: Trace, steps: np.ndarray, mesh: Mesh) -> list[CameraFrame]:
         """One frame a step. Where nothing has moved, it is the very frame of the step before."""
-        backdrop = _backdrop(self.view, self.camera.size)
         joints, widths, held = trace.joints[steps], trace.width[steps], trace.tool_T_object[steps]
         states = np.column_stack([joints, widths, held.reshape(len(steps), -1)])
         links = arm.link_poses(joints, np.maximum(widths, 0))
@@ -46,10 +45,14 @@ class RigCamera:
             if row and np.array_equal(states[row], states[row - 1]):
                 frames.append(frames[-1])
                 continue
-            items = [(part, links[name][row], ROBOT_ID) for name, part in _robot_meshes().items()]
-            items.append((mesh, links["tool"][row] @ held[row], OBJECT_ID))
-            frames.append(self.camera.render(items, backdrop))
+            placed = {name: poses[row] for name, poses in links.items()}
+            frames.append(self.render(placed, [(mesh, placed["tool"] @ held[row], OBJECT_ID)]))
         return frames
+
+    def render(self, links: dict[str, np.ndarray], others: list[tuple[Mesh, np.ndarray, int]]) -> CameraFrame:
+        """The bench, the robot with `world_T_link` by name, and other (mesh, world_T_mesh, mask id)."""
+        robot = [(part, links[name], ROBOT_ID) for name, part in _robot_meshes().items()]
+        return self.camera.render(robot + others, _backdrop(self.view, self.camera.size))
 
 
 @cache
