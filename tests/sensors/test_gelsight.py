@@ -106,6 +106,7 @@ def test_random_gels_differ_but_repeat_and_pickle(gel):
     assert cv2.absdiff(unchanged.render(depth), gel.render(depth)).max() <= 1
 
 
+@pytest.mark.filterwarnings("error:__array_wrap__")
 def test_the_tensor_path_matches_on_the_processor(gel, monkeypatch):
     """What device="cuda" runs, but for the GPU itself."""
     monkeypatch.setattr(sensor, "device_named", lambda _: devices.Torch("cpu"))

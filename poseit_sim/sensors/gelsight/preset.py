@@ -31,7 +31,7 @@ _SHAPES = {
 class Flow:
     """How the gel's surface moves sideways. Each pair is a near and a far part, spread as Gaussians.
 
-    The defaults are fitted to one press and one shear of a ball, published with FOTS (Zhao et al. 2024). No
+    The defaults are fitted to one press and one shear of a ball, published with FOTS (arXiv 2404.19217). No
     force was recorded, so of `compliance` only the ratio is fitted.
 
     Attributes:

@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -122,3 +124,16 @@ def test_real_contacts_are_found_where_their_authors_marked_them(real_data):
         found, _ = find_circle(folder.read(file).astype(np.float32) - folder.background, 2 / 0.0295)
         assert np.hypot(found.x - marked.x, found.y - marked.y) < 0.1 * marked.radius
         assert found.radius == pytest.approx(marked.radius, rel=0.1)
+
+
+def test_the_examples_in_the_manual_run(folder, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs" / "calibration.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(folder.parent)
+    names = {}
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+        else:
+            assert CliRunner().invoke(main, code.split()[1:]).output.startswith("Wrote")
+    assert GelSight("softer.npz").layer.stiffness == 3e7
+    assert GelSight("adopted.npz").size == SIZE
