@@ -77,6 +77,7 @@ def bench(as_json: bool, **arguments: Any) -> None:
 @click.command(epilog=_TASKS)
 @_on_a_corpus
 @click.argument("predictions", type=PATH)
+@click.option("--name", help="The model's name in the result.  [default: the file's]")
 @_protocol
 @_budget
 @click.option("--out", type=PATH, help="A folder for result.json.")
@@ -103,3 +104,15 @@ def splits(**arguments: Any) -> None:
     from poseit_sim import harness
 
     click.echo(f"Wrote {harness.export_splits(**arguments)} ids to {arguments['out']}")
+
+
+@click.command()
+@click.argument("results", type=PATH)
+@click.option("--out", type=PATH, required=True, help="A folder for index.html and leaderboard.md.")
+@json_option
+def leaderboard(as_json: bool, results: Path, out: Path) -> None:
+    """Write a leaderboard of every result.json under the folder RESULTS."""
+    from poseit_sim.harness.leaderboard import write_leaderboard
+
+    written = write_leaderboard(results, out)
+    report(as_json, written, "Wrote {page} and {markdown} from {results} results".format(**written))

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 _QUANTILE = 0.975
+_BINS = 10
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,58 @@ class Terms:
         return Terms(hits, counts)
 
 
-def classification(targets: np.ndarray, predictions: np.ndarray) -> dict[str, Terms]:
-    correct = ((predictions >= 0.5) == targets)[:, None] * 1.0
+def classification(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> dict[str, Terms]:
+    """AUC is left out where every target is the same."""
+    right = correct(targets, predictions)[:, None]
     classes = (targets[:, None] == np.unique(targets)) * 1.0
     return {
-        "accuracy": Terms(correct, np.ones_like(correct)),
-        "balanced_accuracy": Terms(correct * classes, classes),
+        "accuracy": Terms(right, np.ones_like(right)),
+        "balanced_accuracy": Terms(right * classes, classes),
+        **({"auc": _auc(classes, predictions, weights)} if classes.shape[1] == 2 else {}),
+        "calibration_error": _calibration_error(targets, predictions, weights),
     }
 
 
-def first_choice(targets: np.ndarray, predictions: np.ndarray) -> dict[str, Terms]:
+def correct(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    return ((predictions >= 0.5) == targets) * 1.0
+
+
+def reliability(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> list[dict[str, float]]:
+    """For each tenth of the probability range that is used: the mean prediction, and how often it held."""
+    bins = _bins(predictions)
+    return [
+        {
+            "predicted": float(np.average(predictions[inside], weights=weights[inside])),
+            "observed": float(np.average(targets[inside], weights=weights[inside])),
+            "share": float(weights[inside].sum() / weights.sum()),
+        }
+        for inside in bins == np.unique(bins)[:, None]
+    ]
+
+
+def _bins(predictions: np.ndarray) -> np.ndarray:
+    return np.minimum(predictions * _BINS, _BINS - 1).astype(int)
+
+
+def _calibration_error(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> Terms:
+    """The expected calibration error. Signed by its bin's sum, each example's gap adds up to it."""
+    bins, gaps = _bins(predictions), predictions - targets
+    signed = gaps * np.sign(np.bincount(bins, gaps * weights))[bins]
+    return Terms(signed[:, None], np.ones((len(signed), 1)))
+
+
+def _auc(classes: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> Terms:
+    """From DeLong's placements: the share of the other label that each example is ranked rightly against."""
+    _, level = np.unique(predictions, return_inverse=True)
+    shares = (np.bincount(level, column * weights) / (column @ weights) for column in classes.T)
+    unstable_below, stable_below = ((share.cumsum() - share / 2)[level] for share in shares)
+    placements = np.stack([1 - stable_below, unstable_below], axis=1)
+    auc = np.average(unstable_below, weights=classes[:, 1] * weights)
+    # Terms average the two labels' rates, whereas the errors of the two placements add.
+    return Terms((2 * placements - auc) * classes, classes)
+
+
+def first_choice(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> dict[str, Terms]:
     """How often the pose with the highest score holds. Poses that tie share the choice equally."""
     chosen = predictions == predictions.max(axis=1, keepdims=True)
     held = (targets * chosen).sum(axis=1, keepdims=True) / chosen.sum(axis=1, keepdims=True)
@@ -49,7 +93,7 @@ def with_interval(terms: Terms, objects: Sequence[str]) -> dict[str, Any]:
     for a handful of objects, so the variance is widened by Student's t, is never less than that of
     independent episodes, and sets the effective sample size of a Wilson interval (after Korn and Graubard).
     """
-    mean = float(np.mean(terms.hits.sum(axis=0) / terms.counts.sum(axis=0)))
+    mean = float(np.mean(terms.hits.sum(axis=0) / terms.counts.sum(axis=0)).clip(0, 1))
     names, groups = np.unique(objects, return_inverse=True)
     by_object = _jackknife_variance(terms, groups)
     if np.isnan(by_object):
@@ -57,7 +101,8 @@ def with_interval(terms: Terms, objects: Sequence[str]) -> dict[str, Any]:
     z, t = ndtri(_QUANTILE), stdtrit(len(names) - 1, _QUANTILE)
     variance = max(t**2 * by_object, z**2 * _jackknife_variance(terms, np.arange(len(groups))))
     # This is z^2 / n in Wilson's formula. A perfect score has no variance to estimate n from.
-    ratio = variance / (mean * (1 - mean)) if 0 < mean < 1 else t**2 / len(groups)
+    spread = mean * (1 - mean)
+    ratio = variance / spread if spread > _ROUNDING else t**2 / terms.counts.any(axis=1).sum()
     centre = (mean + ratio / 2) / (1 + ratio)
     half = np.sqrt(ratio * mean * (1 - mean) + ratio**2 / 4) / (1 + ratio)
     return {

@@ -1,17 +1,26 @@
 """A result: scores beside their baselines, with what is needed to repeat them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from natsort import natsorted
 
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import FORMAT_VERSION, installed_versions
-from poseit_sim.harness.metrics import with_interval
+from poseit_sim.harness.metrics import Terms, correct, reliability, with_interval
+from poseit_sim.harness.reported import BACKBONE
 from poseit_sim.harness.splits import Split, split
 from poseit_sim.harness.tasks import Example, Task
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
 from poseit_sim.models.baselines import FirstFrame, GripForce
+
+RESULT = "result.json"
+_TABULATED = 2
+_MOST_FORCES = 12
+_FORCE_BAND = 10
 
 
 def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[str, Any]:
@@ -25,11 +34,12 @@ def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[
         "objects": len({example.object for example in examples}),
         "stable_share": float(targets_of(examples).mean()),
         "window": round(examples[0].stop - examples[0].start, 4) if task.name == "slip" else None,
-        "versions": installed_versions(),
+        "versions": installed_versions() | {"torch": version("torch")},
     }
 
 
 def evaluate(task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray) -> dict[str, Any]:
+    targets = targets_of(examples)[used.scored]
     return {
         "protocol": used.protocol,
         "budget": used.budget,
@@ -38,6 +48,8 @@ def evaluate(task: Task, examples: Sequence[Example], used: Split, predictions: 
             "folds": [{role: len(side) for role, side in fold.sides.items()} for fold in used.folds],
         },
         "metrics": _metrics(task, examples, used, predictions),
+        "breakdowns": _breakdowns(task, examples, used, predictions),
+        "reliability": reliability(targets, predictions, used.weights) if targets.ndim == 1 else [],
         "baselines": {
             name: {"about": about, "metrics": _metrics(task, examples, scored_on, predicted)}
             for name, (about, scored_on, predicted) in _baselines(task, examples, used).items()
@@ -66,15 +78,39 @@ def describe(result: Mapping[str, Any]) -> str:
         )
     if result.get("train_episodes"):
         lines.append(f"Trained on {result['train_episodes']} episodes in each fold")
-    rows = [["", *(f"{name.replace('_', ' ')} [95%]" for name in result["metrics"]), ""]]
-    for name, entry in [(result["model"], result), *result["baselines"].items()]:
-        scores = (
-            "{:.1%} [{:.1%}, {:.1%}]".format(each["mean"], *each["ci95"])
-            for each in entry["metrics"].values()
-        )
+    names = list(result["metrics"])
+    rows = [["", *(f"{metric_title(name)} [95%]" for name in names[:_TABULATED]), ""]]
+    for name, entry in [(model_title(result), result), *result["baselines"].items()]:
+        scores = (with_brackets(entry["metrics"][metric]) for metric in names[:_TABULATED])
         rows.append([name, *scores, entry.get("about", "")])
+    lines += ["", *aligned(rows)]
+    if rest := [[metric_title(name), with_brackets(result["metrics"][name])] for name in names[_TABULATED:]]:
+        lines += ["", f"Also for {model_title(result)}:", *aligned(rest)]
+    return "\n".join(lines)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join([*lines, "", *("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)])
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def with_brackets(score: Mapping[str, Any]) -> str:
+    return "{:.1%} [{:.1%}, {:.1%}]".format(score["mean"], *score["ci95"])
+
+
+def metric_title(name: str) -> str:
+    return "AUC" if name == "auc" else name.replace("_", " ")
+
+
+def model_title(result: Mapping[str, Any]) -> str:
+    """The model's name, with what sets this run of it apart."""
+    settings, pretrained = result["settings"], result["pretrained"]
+    notes = [
+        settings.get("inputs"),
+        settings.get("backbone") != BACKBONE and settings.get("backbone"),
+        pretrained and f"pretrained on {pretrained['examples']} {pretrained['origin']} episodes",
+    ]
+    return result["model"] + (f" ({', '.join(filter(None, notes))})" if any(notes) else "")
 
 
 def describe_examples(record: Mapping[str, Any]) -> str:
@@ -89,10 +125,56 @@ def _metrics(task: Task, examples: Sequence[Example], used: Split, predictions: 
     # An example that several folds score is still one observation.
     distinct, groups = np.unique(used.scored, return_inverse=True)
     objects = [examples[at].object for at in distinct]
-    measured = task.measure(targets_of(examples)[used.scored], predictions)
+    targets = targets_of(examples)[used.scored]
+    measured = task.measure(targets, predictions, used.weights)
+    if task.name == "stability":
+        changed = np.array([[each.pose_target == 1 - np.mean(each.target)] for each in examples])[used.scored]
+        if changed.any():
+            right = correct(targets, predictions)[:, None]
+            measured["changed_label_accuracy"] = Terms(right * changed, changed * 1.0)
     return {
         name: with_interval(terms.summed(groups, used.weights), objects) for name, terms in measured.items()
     }
+
+
+def _breakdowns(
+    task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray
+) -> dict[str, Any]:
+    """The task's first metric within each object, pose, force and fold."""
+    measured = task.measure(targets_of(examples)[used.scored], predictions, used.weights)
+    hits = next(iter(measured.values())).hits[:, 0]
+    metas = [examples[at].episode.meta for at in used.scored]
+    labels = {
+        "object": [meta["object"] for meta in metas],
+        "pose": [meta.get("pose") if "pose" in task.meta else None for meta in metas],
+        "force": _force_labels([meta.get("grip_force") for meta in metas]),
+        "fold": used.numbers.tolist(),
+    }
+    breakdowns = {}
+    for kind, values in labels.items():
+        rows = defaultdict(list)
+        for row, value in enumerate(values):
+            if value is not None:
+                rows[str(value)].append(row)
+        if rows:
+            breakdowns[kind] = {
+                name: {
+                    "mean": float(np.average(hits[rows[name]], weights=used.weights[rows[name]])),
+                    "examples": len(set(used.scored[rows[name]])),
+                }
+                for name in natsorted(rows)
+            }
+    return breakdowns
+
+
+def _force_labels(forces: Sequence[float | None]) -> list[str | None]:
+    banded = len(set(forces)) > _MOST_FORCES
+
+    def label(force: float) -> str:
+        low = force // _FORCE_BAND * _FORCE_BAND
+        return f"{low:g}-{low + _FORCE_BAND:g} N" if banded else f"{force:g} N"
+
+    return [None if force is None else label(force) for force in forces]
 
 
 def _baselines(

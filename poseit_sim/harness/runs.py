@@ -13,7 +13,7 @@ from poseit_sim.corpus.files import require_new_file, write_atomically
 from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness.checkpoints import Checkpoint, episode_hashes, load_checkpoint, object_hashes
 from poseit_sim.harness.predictions import predictions_bytes, read_predictions, splits_bytes
-from poseit_sim.harness.results import best_constant, evaluate, provenance
+from poseit_sim.harness.results import RESULT, best_constant, evaluate, provenance
 from poseit_sim.harness.splits import split, with_fewer_episodes
 from poseit_sim.harness.tasks import Example, Task, task_named
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
@@ -21,7 +21,7 @@ from poseit_sim.models import Model
 from poseit_sim.models.registry import BUILT_IN, DEFAULT, model_maker
 
 _MAX_SEED = 2**32 - 1
-_RESULT, _PREDICTIONS = "result.json", "predictions.csv"
+_PREDICTIONS = "predictions.csv"
 
 
 def pretrain(
@@ -90,7 +90,7 @@ def bench(
         workers: Threads for the features; all cores by default.
         progress: Show a bar on standard error.
     """
-    _require_free(out, _RESULT, _PREDICTIONS)
+    _require_free(out, RESULT, _PREDICTIONS)
     require_within("The seed", seed, 0, _MAX_SEED)
     question, corpus, examples = _open(task, corpus, window)
     used = split(task, examples, protocol, budget)
@@ -114,7 +114,13 @@ def bench(
                 f"gives {features[0].size}. Pretrain again."
             )
         predictions = predict_folds(make_model, features, examples, used, seed, progress)
-    run = {"model": model, "seed": seed, "pretrained": about_checkpoint, "train_episodes": train_episodes}
+    run = {
+        "model": model,
+        "settings": {},
+        "seed": seed,
+        "pretrained": about_checkpoint,
+        "train_episodes": train_episodes,
+    }
     result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predictions)
     if out is not None:
         write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, used, predictions))
@@ -126,17 +132,27 @@ def score(
     corpus: Corpus | str | Path,
     predictions: str | Path,
     *,
+    name: str | None = None,
     protocol: str | None = None,
     budget: str = "full",
     window: float | None = None,
     out: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Score a predictions file, made under ``protocol``, beside the task's baselines."""
-    _require_free(out, _RESULT)
+    """Score a predictions file, made under ``protocol``, beside the task's baselines.
+
+    The result calls the model ``name``, by default the file's.
+    """
+    _require_free(out, RESULT)
     question, corpus, examples = _open(task, corpus, window)
     used = split(task, examples, protocol, budget)
     predicted = read_predictions(Path(predictions), question, examples, used)
-    run = {"model": Path(predictions).name, "seed": None, "pretrained": None, "train_episodes": None}
+    run: dict[str, Any] = {
+        "model": name or Path(predictions).name,
+        "settings": {},
+        "seed": None,
+        "pretrained": None,
+        "train_episodes": None,
+    }
     result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predicted)
     return _saved(result, out)
 
@@ -203,5 +219,5 @@ def _require_free(out: str | Path | None, *names: str) -> None:
 
 def _saved(result: dict[str, Any], out: str | Path | None) -> dict[str, Any]:
     if out is not None:
-        write_atomically(Path(out, _RESULT), json.dumps(result, indent=2).encode())
+        write_atomically(Path(out, RESULT), json.dumps(result, indent=2).encode())
     return result

@@ -54,7 +54,7 @@ class Task:
         needs: What an episode must have, for messages.
         select: Episodes and a window in seconds -> the examples.
         columns: The prediction file's columns after ``id``.
-        measure: Targets and predictions -> each metric's terms.
+        measure: Targets, predictions and their weights -> each metric's terms.
         meta: The keys of an episode's meta that a model may read.
         streams: The streams that a model may read; by default all but the simulator's truth.
     """
@@ -63,7 +63,7 @@ class Task:
     needs: str
     select: Callable[[list[Episode], float | None], list[Example]]
     columns: tuple[str, ...] = ("p_stable",)
-    measure: Callable[[np.ndarray, np.ndarray], dict[str, metrics.Terms]] = metrics.classification
+    measure: Callable[[np.ndarray, np.ndarray, np.ndarray], dict[str, metrics.Terms]] = metrics.classification
     meta: tuple[str, ...] = ()
     streams: tuple[str, ...] = ()
 

@@ -139,6 +139,22 @@ def test_score_names_missing_repeated_and_unknown_ids(corpus, tmp_path):
             scored(ids, value)
 
 
+def test_changed_labels_and_breakdowns_locate_the_errors(corpus, tmp_path):
+    """Every toy grasp holds in the pose, so "always stable" fails wherever the label changes."""
+    (tmp_path / "mine.csv").write_text("id,p_stable\n" + "".join(f"{each.name},0.9\n" for each in corpus))
+    result = score("stability", corpus, tmp_path / "mine.csv", name="optimist")
+    assert (result["model"], mean(result, "changed_label_accuracy"), mean(result, "auc")) == (
+        "optimist",
+        0,
+        0.5,
+    )
+    assert mean(result, "calibration_error") == pytest.approx(0.9 - result["stable_share"])
+    held = [not each.truth["heavy"] for each in corpus if each.meta["object"] == "object 3"]
+    assert result["breakdowns"]["object"]["object 3"] == {"mean": sum(held) / 8, "examples": 8}
+    whole = {"mean": result["stable_share"], "examples": 48}
+    assert (result["breakdowns"]["pose"], result["breakdowns"]["force"]) == ({"2": whole}, {"10 N": whole})
+
+
 def test_bad_arguments_get_one_message(clips, corpus, checkpoint, tmp_path):
     (tmp_path / "text").write_text("text")
     safetensors.numpy.save_file({}, tmp_path / "newer", {"poseit-sim": '{"format_version": 2}'})
