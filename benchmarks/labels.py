@@ -1,6 +1,6 @@
 """The simulator's labels against the PoseIt release's, and against finer stepping.
 
-    python benchmarks/labels.py [--episodes 1888] [--compared 500] [--seed 0] [--config FILE.toml]
+python benchmarks/labels.py [--episodes 1888] [--compared 500] [--seed 0] [--config FILE.toml]
 """
 
 import tempfile
@@ -28,7 +28,8 @@ def simulate(settings, episodes, seed):
     with tempfile.TemporaryDirectory() as folder:
         corpus = generate_poseit(folder, episodes, blind, seed)
         rows = {
-            each.name: each.labels | {"grasp and pose": each.phases["shake"], "whole": each["wrench"].times[-1]}
+            each.name: each.labels
+            | {"grasp and pose": each.phases["shake"], "whole": each["wrench"].times[-1]}
             for each in corpus
         }
     print(f"{episodes - len(rows)} of {episodes} episodes diverged")
@@ -36,7 +37,10 @@ def simulate(settings, episodes, seed):
 
 
 def print_shares(title, counts, release):
-    ours, real = (100 * table.div(table.sum(axis=1), axis=0) for table in (counts.reindex_like(release).fillna(0), release))
+    ours, real = (
+        100 * table.div(table.sum(axis=1), axis=0)
+        for table in (counts.reindex_like(release).fillna(0), release)
+    )
     print(f"\n{title}, in %: simulated (release). Largest gap {(ours - real).abs().max(axis=None):.1f}")
     print(ours.round(1).astype(str) + " (" + real.round(1).astype(str) + ")")
 
@@ -55,12 +59,18 @@ def main(episodes, compared, seed, config):
     for span in ("grasp and pose", "whole"):
         print(f"Seconds of {span}: least, median, most", np.percentile(table[span], [0, 50, 100]).round(1))
     stepping = settings.cycle.stepping
-    others = {"half the step": replace(stepping, rate=2 * stepping.rate), "no skipping": replace(stepping, skip_rigid=False)}
+    others = {
+        "half the step": replace(stepping, rate=2 * stepping.rate),
+        "no skipping": replace(stepping, skip_rigid=False),
+    }
     for name, other in others.items() if compared else ():
         again = simulate(replace(settings, cycle=replace(settings.cycle, stepping=other)), compared, seed)
         shared = again.index.intersection(labels.index)
         changed = again.loc[shared, list(PHASES)] != labels.loc[shared]
-        print(f"With {name}, {changed.mean(axis=None):.2%} of {changed.size} labels change", changed.sum().to_dict())
+        print(
+            f"With {name}, {changed.mean(axis=None):.2%} of {changed.size} labels change",
+            changed.sum().to_dict(),
+        )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,8 @@ def _require_own_folder(out: Path) -> None:
         is_our_report = entry.name == REPORT and _GENERATOR_TAG.encode() in entry.read_bytes()
         if entry.name != _CORPUS and not is_our_report:
             raise InputError(
-                f"{out} holds something other than a demo, such as {entry.name!r}. Choose a new or empty folder."
+                f"{out} holds something other than a demo, such as {entry.name!r}. "
+                "Choose a new or empty folder."
             )
 
 

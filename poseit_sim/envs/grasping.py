@@ -65,7 +65,7 @@ class GraspingEnv(gym.Env[Observation, Any]):
 
     @property
     def cycle(self) -> Cycle:
-        """The simulator's state, for oracles and diagnosis. `cycle.branch()` looks ahead without changing it."""
+        """The simulator's state, for oracles. `cycle.branch()` looks ahead without changing it."""
         return self._cycle
 
     def render(self) -> Any:
@@ -103,7 +103,8 @@ class GraspingEnv(gym.Env[Observation, Any]):
                 break
         else:
             raise InputError(
-                f"None of {_MAX_DRAWS} grasps lifted {trials[0].object.name}. Choose lighter objects, or more friction."
+                f"None of {_MAX_DRAWS} grasps lifted {trials[0].object.name}. "
+                "Choose lighter objects, or more friction."
             )
         self._cycle.hold.watch_fall = watch_fall
         self._picture_gel: GelSight | None = None

@@ -22,9 +22,9 @@ class HoldEnv(GraspingEnv):
 
     ## Actions
 
-    `Discrete(17)`. Action k, from 0 to 15, moves to pose k + 1 and waits there for a second. The object may slip
-    or fall on the way. Action 16 commits: the arm shakes in its present pose. With no moves left, every
-    action commits.
+    `Discrete(17)`. Action k, from 0 to 15, moves to pose k + 1 and waits there for a second. The object
+    may slip or fall on the way. Action 16 commits: the arm shakes in its present pose. With no moves left,
+    every action commits.
 
     ## Observations
 
@@ -60,8 +60,8 @@ class HoldEnv(GraspingEnv):
 
     ## End
 
-    The episode terminates after the shake or a drop. If the physics diverges it is truncated, with no reward and
-    `info["diverged"]`.
+    The episode terminates after the shake or a drop. If the physics diverges it is truncated, with no
+    reward and `info["diverged"]`.
 
     ## Arguments
 
@@ -100,7 +100,8 @@ class HoldEnv(GraspingEnv):
         index = np.asarray(action)
         if index.dtype.kind not in "iu" or index.shape or not 0 <= index <= COMMIT:
             raise InputError(
-                f"The action must be a whole number: 0 to 15 move to poses 1 to 16, and 16 commits. Got {action!r}."
+                "The action must be a whole number: 0 to 15 move to poses 1 to 16, and 16 commits. "
+                f"Got {action!r}."
             )
         self._require_running()
         cycle = self.cycle

@@ -47,14 +47,14 @@ class HoldContinuousEnv(GraspingEnv):
 
     ## Reward
 
-    The effort is log(force / 5 N) / log(16), from 0 to 1. Each step earns the fall in the length of `to_goal`,
-    divided by pi, less 0.002 times the effort. The shake adds 1 - 0.8 x effort for a pass and 0 for a slip. A
-    drop adds -1.
+    The effort is log(force / 5 N) / log(16), from 0 to 1. Each step earns the fall in the length of
+    `to_goal`, divided by pi, less 0.002 times the effort. The shake adds 1 - 0.8 x effort for a pass and 0
+    for a slip. A drop adds -1.
 
     ## Start
 
-    As in `PoseIt-Hold-v0`, with the same `options`. The goal is drawn evenly over the wrist's range, at least 30
-    degrees away.
+    As in `PoseIt-Hold-v0`, with the same `options`. The goal is drawn evenly over the wrist's range, at
+    least 30 degrees away.
 
     ## End
 
@@ -95,7 +95,8 @@ class HoldContinuousEnv(GraspingEnv):
         command = np.asarray(action)
         if command.dtype.kind not in "iuf" or command.shape != (4,) or not np.isfinite(command).all():
             raise InputError(
-                f"The action must be 4 numbers from -1 to 1: three wrist speeds and a change of force. Got {action!r}."
+                "The action must be 4 numbers from -1 to 1: three wrist speeds and a change of force. "
+                f"Got {action!r}."
             )
         self._require_running()
         if not self.cycle.holding:

@@ -72,7 +72,7 @@ class PoseItEpisodes:
         )
 
     def _attempts(self, trials: list[Trial], rng: np.random.Generator) -> Iterator[Trial]:
-        """The paper's rule: half of the cycles at 80 N, the others at the least of 5, 15 and 40 N that lifts."""
+        """The paper's rule: half of the cycles at 80 N, half at the least of 5, 15 and 40 N that lifts."""
         lightest = trials[0].grip_force
         if self.settings.grip_forces:
             forces = [float(rng.choice(self.settings.grip_forces))]

@@ -87,7 +87,7 @@ def _check_size(path: Path, vertices: np.ndarray, unit: str | None) -> None:
     if size > SIZE_RANGE[1] and unit is None:
         raise InputError(
             f"{path} is {size:.4g} units long, too large to be in metres. If it is in millimetres, "
-            f"set mesh_unit to 'mm'. The units are: {', '.join(METRES_PER_UNIT)}."
+            f"set mesh_unit (--mesh-unit) to 'mm'. The units are: {', '.join(METRES_PER_UNIT)}."
         )
     if not SIZE_RANGE[0] <= size <= SIZE_RANGE[1]:
         raise InputError(

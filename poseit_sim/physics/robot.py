@@ -53,7 +53,7 @@ class Robot:
         self._inertials = {link.attrib["name"]: _child(link, "inertial") for link in root.findall("link")}
 
     def link_poses(self, positions: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """`world_T_link` as (N, 4, 4) by link name, for (N,) positions by joint name. Others stand at zero."""
+        """`world_T_link` as (N, 4, 4) by link name, for (N,) positions by joint name. Others are at zero."""
         count = len(next(iter(positions.values())))
         poses = {next(iter(self._inertials)): np.broadcast_to(np.eye(4), (count, 4, 4))}
         for link, joint in self.joint_above.items():

@@ -66,11 +66,11 @@ class LimitSurface:
         return usage / max(math.hypot(*usage.tolist()), 1)
 
     def usage(self, wrench: np.ndarray) -> np.ndarray:
-        """(..., 6) shares of the limits that a wrench about the tool's origin takes. It slips at a norm of 1."""
+        """(..., 6) shares of the limits that a wrench about the tool's origin takes. A norm over 1 slips."""
         return wrench @ self._wrench_to_unit - self._push_usage
 
     def first_pad_load(self, wrench: np.ndarray) -> np.ndarray:
-        """(..., 3) shear along y and z, and twist about x, that friction applies to the pad on the -x side."""
+        """(..., 3) shear along y and z, and twist about x, that friction applies to the -x pad."""
         return self.usage(wrench) @ self._usage_to_first_pad
 
     @cached_property
@@ -86,7 +86,7 @@ class LimitSurface:
         Args:
             inertia: The body's.
             tool_T_body: Pose of its principal frame.
-            free_twist: (6,) the body's twist at `centre`, relative to the tool, after a step without friction.
+            free_twist: (6,) the body's twist at `centre`, relative to the tool, after a free step.
             time_step: Seconds.
 
         Returns:
@@ -107,7 +107,7 @@ class LimitSurface:
 
 
 def _multiplier(gains: list[float], speeds: list[float]) -> float:
-    """The least m >= 0 for which speeds / (gains + m) has a norm of at most 1, by More and Sorensen's iteration."""
+    """The least m >= 0 for which speeds / (gains + m) has a norm of at most 1, by Newton's method."""
     multiplier = 0.0
     while True:
         squared = slope = 0.0

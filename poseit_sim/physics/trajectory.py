@@ -9,7 +9,7 @@ from poseit_sim.physics.inertia import GRAVITY, excitation
 
 
 def minimum_jerk(steps: int) -> np.ndarray:
-    """(steps + 1,) progress from 0 to 1 that starts and ends at rest. Its top speed is 1.875 times the mean."""
+    """(steps + 1,) progress from 0 to 1 from rest to rest. Its top speed is 1.875 times the mean."""
     time = np.linspace(0, 1, steps + 1)
     return time**3 * (10 - 15 * time + 6 * time**2)
 
@@ -50,7 +50,7 @@ class Trajectory:
 
     @cached_property
     def twists(self) -> np.ndarray:
-        """(N + 1, 2, 3) linear and angular velocity with which the tool arrives at each sample, in world axes."""
+        """(N + 1, 2, 3) linear and angular velocity of the tool on reaching each sample, in world axes."""
         linear = np.diff(self.world_T_tool[:, :3, 3], axis=0)
         angular = small_rotation_vector(self.world_T_tool[1:, :3, :3] @ self.tool_T_world[:-1, :3, :3])
         return np.concatenate(
@@ -69,7 +69,7 @@ class Trajectory:
 
     @cached_property
     def drift(self) -> np.ndarray:
-        """(N, 6) twist relative to the tool, in its frame, that each step gives a free body which was at rest."""
+        """(N, 6) twist relative to the tool, in its frame, that each step gives a free, resting body."""
         relative = -self.twists[1:]
         relative[:, 0] += GRAVITY * self.time_step
         return (relative @ self.world_T_tool[:-1, :3, :3]).reshape(-1, 6)

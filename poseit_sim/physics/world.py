@@ -51,7 +51,7 @@ class World:
             self._disconnect = None
 
     def build(self, boxes: Iterable[Box], inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
-        """Start afresh, so that no cached contact carries over. The parts are in the body's principal frame."""
+        """Start afresh, with no cached contact. The parts are in the body's principal frame."""
         if not self._disconnect:
             self.client = pybullet.connect(pybullet.DIRECT)
             self._disconnect = weakref.finalize(self, pybullet.disconnect, self.client)
@@ -101,7 +101,7 @@ class World:
         pybullet.applyExternalTorque(self.body_id, _BASE, torque, frame, client)
 
     def step(self, targets: list[float]) -> tuple[np.ndarray, np.ndarray]:
-        """Drive the joints to `targets` in one step. Returns `world_T_body` and its (2, 3) twist in world axes."""
+        """Drive the joints to `targets` in one step. Returns `world_T_body` and its (2, 3) world twist."""
         client = self.client
         pybullet.setJointMotorControlArray(
             self.robot_id,

@@ -42,7 +42,7 @@ def _gripper_load_matrix() -> np.ndarray:
     )
 
 
-# All that hangs from the wrench sensor but the object. The jaws move symmetrically, so they are taken as closed.
+# All that hangs from the wrench sensor but the object. The jaws are symmetric, so they count as closed.
 GRIPPER_LOAD_MATRIX = _gripper_load_matrix()
 
 

@@ -26,7 +26,7 @@ _LIFT_SECONDS = 1.6
 _SETTLE_SECONDS = 0.6
 _POSE_WAIT_SECONDS = 1.0
 _LOWER_SECONDS = 3.0
-_RELEASE_SECONDS = 2.5
+_RELEASE_SECONDS = 3.0
 # An object that has slipped meets the rack early. The arm stops this far past that touch.
 _MAX_PUSH = 0.01
 _SEVERITY = ("pass", "slip", "drop")
@@ -37,8 +37,8 @@ class CycleSettings:
     """What is the same in every cycle.
 
     Attributes:
-        visible_slip: A phase is labelled `slip` once a point of the object has moved this many metres relative
-            to the gripper.
+        visible_slip: A phase is labelled `slip` once a point of the object has moved this many metres
+            relative to the gripper.
     """
 
     visible_slip: float = 0.008
@@ -100,13 +100,13 @@ class Cycle:
         if self.holding:
             lowest = transform_points(self.hold.tool_T_object, self.trial.object.hull)[:, 2].max()
             height = min(max(height, arm.RACK.high[2] + lowest - _MAX_PUSH), arm.HOLDING_HEIGHT)
-        joints = motions.vertical(
-            arm.HOLDING_HEIGHT, height, _LOWER_SECONDS * self._timing.pace, self.time_step
-        )
-        down = self.run("retract", arm.trajectory(joints, self.time_step))
+        timing, time_step = self._timing, self.time_step
+        lower = motions.vertical(arm.HOLDING_HEIGHT, height, _LOWER_SECONDS * timing.pace, time_step)
+        joints = motions.chain(motions.still(lower[0], _POSE_WAIT_SECONDS + timing.pause, time_step), lower)
+        down = self.run("retract", arm.trajectory(joints, time_step))
         self.hold.release()
-        waiting = motions.still(joints[-1], _RELEASE_SECONDS, self.time_step)
-        return Trace.join([back, down, self.hold.follow(arm.trajectory(waiting, self.time_step))])
+        waiting = motions.still(joints[-1], _RELEASE_SECONDS, time_step)
+        return Trace.join([back, down, self.hold.follow(arm.trajectory(waiting, time_step))])
 
     def run(self, phase: str, trajectory: Trajectory, grip_force: float | None = None) -> Trace:
         """Follow a trajectory as a part of `phase`, at a new grip force if one is given."""

@@ -1,4 +1,4 @@
-"""An object in the jaws while the arm moves: stepped in PyBullet where it slips, carried rigidly elsewhere."""
+"""An object in the moving jaws: stepped in PyBullet where it slips, carried rigidly elsewhere."""
 
 import math
 from dataclasses import dataclass
@@ -211,7 +211,9 @@ class Hold:
             self._tool_T_body = transform((self.pinch.shift, 0, 0)) @ self._tool_T_body
             self._lag = self._lag * (0, 1, 1, 1, 1, 1)
             if self._built and self._placed:
-                self._world.shift_body(self._world_T_body[:3, :3] @ self._tool_T_body[0, :3] * self.pinch.shift)
+                self._world.shift_body(
+                    self._world_T_body[:3, :3] @ self._tool_T_body[0, :3] * self.pinch.shift
+                )
 
     def _joint_positions(self, trajectory: Trajectory, sample: int) -> list[float]:
         return [*trajectory.joints[sample].tolist(), self.width / 2, self.width / 2]

@@ -39,7 +39,7 @@ class Timing:
 
     Attributes:
         pace: Factor on the length of every travel of the arm.
-        pause: Seconds that the arm waits before it leaves for the pose, and again before it retracts.
+        pause: Seconds that the arm waits before each travel after the lift.
     """
 
     pace: float = 1.0

@@ -42,9 +42,10 @@ class Pinch:
 def close_jaws(
     layer: ElasticLayer, mesh: Mesh, tool_T_object: np.ndarray, width: float, force: float, friction: float
 ) -> Pinch | None:
-    """Move the jaws from `width` until each presses with half of `force`. None if the object is not between them."""
+    """Move the jaws from `width` until each presses with half of `force`. None if they find nothing."""
     gel, plain = (
-        layer.press(mesh, pad_T_tool(width, pad) @ tool_T_object, force / 2, NEAR, _MAX_ADVANCE) for pad in (0, 1)
+        layer.press(mesh, pad_T_tool(width, pad) @ tool_T_object, force / 2, NEAR, _MAX_ADVANCE)
+        for pad in (0, 1)
     )
     if gel is None or plain is None or max(gel.advance, plain.advance) > _MAX_ADVANCE:
         return None

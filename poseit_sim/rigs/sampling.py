@@ -51,7 +51,7 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Fixed:
-    """The parts of a trial that are given instead of drawn. `grasp_point` is in metres, in the object's frame."""
+    """The parts of a trial that are not drawn. `grasp_point` is in metres, in the object's frame."""
 
     object: str | None = None
     grasp_point: tuple[float, float, float] | None = None

@@ -1,4 +1,4 @@
-"""The gripper's bench with its objects and its gel: where the environments and generation get their cycles."""
+"""The gripper's bench with its objects and its gel: the source of every cycle."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

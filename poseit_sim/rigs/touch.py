@@ -28,7 +28,10 @@ def gel_frames(
     gel: GelSight, trial: Trial, trace: Trace, steps: np.ndarray, rng: np.random.Generator | None
 ) -> list[np.ndarray]:
     """One image a step. While the object rests in the grip, its depth map is found once."""
-    poses, loads = trace.tool_T_object[steps].reshape(len(steps), -1), trace.gel_load[steps] / _LOAD_RESOLUTION
+    poses, loads = (
+        trace.tool_T_object[steps].reshape(len(steps), -1),
+        trace.gel_load[steps] / _LOAD_RESOLUTION,
+    )
     states = np.column_stack([trace.width[steps], trace.grip_force[steps], poses, loads.round()])
     frames = []
     for row, step in enumerate(steps):

@@ -76,7 +76,9 @@ class Trial:
     @cached_property
     def rack(self) -> Box:
         """The rack as PyBullet has it: just touching the resting object's convex parts."""
-        lowest = min(transform_points(self.world_T_object, part)[:, 2].min() for part in self.object.convex_parts)
+        lowest = min(
+            transform_points(self.world_T_object, part)[:, 2].min() for part in self.object.convex_parts
+        )
         return Box(arm.RACK.low, (*arm.RACK.high[:2], lowest - HULL_MARGIN))
 
     @cached_property

@@ -60,7 +60,9 @@ class ElasticLayer:
         depth = depth.clip(0, None)
         return self.stiffness * depth * (1 + (depth / self.stiffening_depth) ** 2)
 
-    def press(self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float, far: float = np.inf) -> Patch | None:
+    def press(
+        self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float, far: float = np.inf
+    ) -> Patch | None:
         """Move the pad along its z until its pressure sums to `force` newtons.
 
         Surfaces at z below `near` are behind the finger, and those beyond `far` may be missed.

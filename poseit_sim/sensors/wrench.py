@@ -24,7 +24,7 @@ class WrenchSensor:
     def read(
         self, times: np.ndarray, wrenches: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Sample (N, 6) true wrenches at the sensor's own rate. Returns the samples' times and their readings."""
+        """Sample (N, 6) true wrenches at the sensor's own rate. Returns times and readings."""
         sampled = times[0] + np.arange(int((times[-1] - times[0]) * self.rate) + 1) / self.rate
         readings = np.stack([np.interp(sampled, times, axis) for axis in wrenches.T], axis=1)
         readings += rng.standard_normal(readings.shape) * self.noise

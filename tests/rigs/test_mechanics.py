@@ -1,5 +1,8 @@
 """The rig against closed forms. PyBullet takes every step here: nothing is carried rigidly."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.integrate import quad
@@ -35,8 +38,9 @@ def slid_and_turned(trace):
     return 1e3 * np.linalg.norm(change[:, :3, 3], axis=1).max(), turned.max()
 
 
-def patch_radius(shape, force):
-    """Mean radius of the pressure under one pad, integrated from the layer's law without the rasteriser."""
+@cache
+def depth_and_radius(shape, force):
+    """Of the patch under one pad, integrated from the layer's law without the rasteriser."""
     layer = ElasticLayer()
     curvature = 1 / layer.dome_radius + (1 / 0.03 if shape == "round" else 0)
     half_height, half_width = np.array(layer.extent) / 2
@@ -45,13 +49,16 @@ def patch_radius(shape, force):
         def ring(radius):
             inside = np.arcsin(min(half_height / radius, 1)) - np.arccos(min(half_width / radius, 1))
             return (
-                4 * max(inside, 0) * radius ** (1 + power) * layer.pressure(depth - curvature * radius**2 / 2)
+                4
+                * max(inside, 0)
+                * radius ** (1 + power)
+                * layer.pressure(np.asarray(depth - curvature * radius**2 / 2))
             )
 
         return quad(ring, 0, min(np.sqrt(2 * depth / curvature), np.hypot(half_height, half_width)))[0]
 
     depth = brentq(lambda depth: integral(depth, 0) - force / 2, 1e-6, 0.005)
-    return integral(depth, 1) / integral(depth, 0)
+    return depth, integral(depth, 1) / integral(depth, 0)
 
 
 def still():
@@ -67,7 +74,7 @@ def rising():
 def loaded(make_trial, shape, force, friction, gravity, sliding_share, twisting_share):
     """A trial whose weight takes the given shares of the sliding and twisting limits."""
     mass = sliding_share * friction * force / gravity
-    offset = twisting_share * patch_radius(shape, force) / sliding_share
+    offset = twisting_share * depth_and_radius(shape, force)[1] / sliding_share
     return make_trial(shape, force, mass, friction, offset)
 
 
@@ -92,6 +99,18 @@ def test_twisting_and_mixed_loads_slip_on_the_limit_surface(make_trial, motion, 
     _, above = in_the_air(loaded(make_trial, shape, force, 0.6, gravity, *1.04 * direction), joints)
     assert max(slid_and_turned(below)) < 0.05
     assert slid_and_turned(above)[1] > 0.5
+
+
+@pytest.mark.parametrize("slope", [0.1, -0.1])
+def test_a_taper_adds_its_slope_to_the_friction_or_takes_it_away(make_trial, slope):
+    """A wedge that is thick at the top hangs in the jaws, and one that is thick below is squeezed out."""
+    flat = make_trial("flat", 60, 1.0, friction=0.3)
+    vertices = flat.object.mesh.vertices.copy()
+    vertices[:, 0] -= slope * vertices[:, 2] * np.sign(vertices[:, 0])
+    wedge = replace(flat, object=replace(flat.object, mesh=replace(flat.object.mesh, vertices=vertices)))
+    limit = (0.3 + slope) * 60 / G
+    assert slid_and_turned(in_the_air(replace(wedge, mass=0.9 * limit), still()[0])[1])[0] < 0.05
+    assert slid_and_turned(in_the_air(replace(wedge, mass=1.1 * limit), still()[0])[1])[0] > 2
 
 
 def test_a_sliding_object_falls_with_the_unbalanced_part_of_its_weight(make_trial):
@@ -120,7 +139,7 @@ def test_a_light_object_at_full_force_neither_jitters_nor_sinks_in(make_trial, s
     _, trace = in_the_air(trial, motions.shake(REFERENCE, Shake(), STEP))
     assert max(slid_and_turned(trace)) < 0.05
     assert np.ptp(trace.width) == 0
-    assert 0 < (trial.grasp.width - trace.width[0]) / 2 < 0.0015
+    assert (trial.grasp.width - trace.width[0]) / 2 == pytest.approx(depth_and_radius(shape, 80)[0], rel=0.02)
 
 
 @pytest.mark.parametrize("skip_rigid", [False, True])
@@ -161,6 +180,26 @@ def test_the_wrench_is_newton_euler_for_gripper_and_object(make_trial, skip_rigi
 
     error = np.linalg.norm(trace.wrench(slice(1, -1)).reshape(-1, 2, 3) - expected, axis=2)
     assert (error.max(axis=0) < 0.02 * np.linalg.norm(expected, axis=2).mean(axis=0)).all()
+
+
+@pytest.mark.parametrize(
+    "stepping", [Stepping(skip_rigid=False), Stepping(rate=240)], ids=["plain", "halved"]
+)
+@pytest.mark.parametrize(
+    ("mass", "offset", "ending"), [(0.1, 0.0, "pass"), (0.2, 0.03, "slip"), (0.75, 0.0, "not_present")]
+)
+def test_finer_stepping_gives_the_same_cycle(make_trial, stepping, mass, offset, ending):
+    outcomes = []
+    for settings in (CycleSettings(), CycleSettings(stepping=stepping)):
+        cycle = Cycle(make_trial("flat", 10, mass, offset=offset), settings.make_world(), settings, Timing())
+        cycle.grasp(), cycle.move_to(3), cycle.shake()
+        pose = cycle.hold.tool_T_object if cycle.holding else np.eye(4)
+        cycle.retract()
+        outcomes.append((cycle.labels, pose))
+    (labels, pose), (finer_labels, finer_pose) = outcomes
+    assert labels == finer_labels
+    assert labels["retract"] == ending
+    assert pose == pytest.approx(finer_pose, abs=0.03)
 
 
 def test_a_diverged_step_raises_and_leaves_no_label(make_trial):
