@@ -8,9 +8,14 @@ from typing import Any
 import click
 
 from poseit_sim.cli.common import PATH, json_option, report, workers_option
+from poseit_sim.errors import InputError
 
 _TASKS = "TASK is stability, slip or pose-selection."
-_MODELS = "features, majority, first-frame or package.module:factory."
+_MODELS = (
+    "features, majority, first-frame, package.module:factory, or the paper's lstm-drs, lstm, lstm-p, lstm-wc "
+    "or linear."
+)
+_SET_BY_A_SUITE = ("model", "inputs", "protocol", "pretrained", "train_episodes", "window")
 
 _protocol = click.option(
     "--protocol",
@@ -57,6 +62,14 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 @click.command(epilog=_TASKS)
 @_on_a_corpus
 @click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features]")
+@click.option("--inputs", help="For the paper's models: vision, tactile or both.  [default: both]")
+@click.option(
+    "--backbone", help="For the paper's models: a hub name or folder.  [default: microsoft/resnet-50]"
+)
+@click.option("--suite", help="paper: every cell of the PoseIt paper's Tables II and III.")
+@click.option(
+    "--estimate", "estimate_only", is_flag=True, help="For the paper's models: only print the cost."
+)
 @_protocol
 @_budget
 @click.option("--pretrained", type=PATH, help="A checkpoint to fine-tune, or to score as it is in zero-shot.")
@@ -65,13 +78,23 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 @_seed
 @workers_option
 @json_option
-def bench(as_json: bool, **arguments: Any) -> None:
+def bench(as_json: bool, suite: str | None, **arguments: Any) -> None:
     """Train and score a model, beside the baselines."""
-    from poseit_sim import harness
+    if suite is None:
+        from poseit_sim.harness import bench, describe
 
-    _find_models_here(arguments["model"])
-    result = harness.bench(**arguments)
-    report(as_json, result, harness.describe(result))
+        _find_models_here(arguments["model"])
+        result = bench(**arguments)
+    else:
+        from poseit_sim.harness.suite import bench_suite, describe_suite
+
+        if given := [name for name in _SET_BY_A_SUITE if arguments.pop(name) is not None]:
+            raise InputError(f"A suite chooses its own runs, so it takes no --{given[0].replace('_', '-')}.")
+        result = bench_suite(suite=suite, **arguments)
+    if arguments["estimate_only"]:
+        report(as_json, result, "Nothing was run.")
+    else:
+        report(as_json, result, describe(result) if suite is None else describe_suite(result))
 
 
 @click.command(epilog=_TASKS)

@@ -2,28 +2,42 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
 from loky import cpu_count
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from poseit_sim.corpus.building import MAX_WORKERS
 from poseit_sim.errors import InputError, require_within
+from poseit_sim.harness.cache import content_key, remembered
 from poseit_sim.harness.splits import Fold, Split
 from poseit_sim.harness.tasks import Example, Task
-from poseit_sim.models import Labelled, Model
+from poseit_sim.models import Labelled
 
 
 def targets_of(examples: Sequence[Example]) -> np.ndarray:
     return np.array([example.target for example in examples])
 
 
-def extract_features(
-    model: Model, task: Task, examples: Sequence[Example], workers: int | None = None, progress: bool = False
-) -> np.ndarray:
+def _worker_count(workers: int | None) -> int:
     workers = cpu_count() if workers is None else workers
     require_within("The number of workers", workers, 1, MAX_WORKERS)
+    return workers
+
+
+def limited_to(workers: int | None) -> AbstractContextManager[Any]:
+    """Holds torch and NumPy to that many threads, if given."""
+    return threadpool_limits(None if workers is None else _worker_count(workers))
+
+
+def extract_features(
+    model: Any, task: Task, examples: Sequence[Example], workers: int | None = None, progress: bool = False
+) -> np.ndarray:
+    workers = _worker_count(workers)
     with ThreadPoolExecutor(workers) as pool:
         apply = pool.map if workers > 1 and getattr(model, "thread_safe", False) else map
         rows = apply(lambda example: model.features(task.readings(example)), examples)
@@ -34,31 +48,46 @@ def extract_features(
 
 
 def predict_folds(
-    make_model: Callable[[], Model],
+    make_model: Callable[[], Any],
     features: np.ndarray,
     examples: Sequence[Example],
     split: Split,
     seed: int,
     progress: bool = False,
+    resume: bool = False,
 ) -> np.ndarray:
-    """The split's rows, each from a new model that saw nothing of its fold's test side."""
+    """The split's rows, each from a new model that saw nothing of its fold's test side.
+
+    With ``resume``, the folds of a model that has an ``identity`` are cached.
+    """
     known = Labelled(features, targets_of(examples), np.array([each.pose_target for each in examples]))
-    return np.concatenate(
-        [
-            _predict_fold(make_model(), known, fold, np.random.default_rng([seed, number]))
-            for number, fold in enumerate(tqdm(split.folds, "folds", unit="fold", disable=not progress))
-        ]
-    )
+    predictions, data = [], ""
+    for number, fold in enumerate(tqdm(split.folds, "folds", unit="fold", disable=not progress)):
+        model = make_model()
+        predict = partial(_predict_fold, model, known, fold, np.random.default_rng([seed, number]))
+        if identity := getattr(model, "identity", None) if resume else None:
+            data = data or content_key(*vars(known).values())
+            key = content_key(identity, data, f"{seed}/{number}", *vars(fold).values())
+            predictions.append(remembered("folds", key, predict))
+        else:
+            predictions.append(predict())
+    return np.concatenate(predictions)
+
+
+def require_sides_to_validate(folds: Sequence[Fold]) -> None:
+    for fold in folds:
+        train, validation = len(np.setdiff1d(fold.train, fold.validation)), len(fold.validation)
+        if not train or not validation:
+            raise InputError(
+                f"The model needs examples to train and to validate, and a fold has {train} and "
+                f"{validation}. Use strict-objects, with three or more objects and enough episodes."
+            )
 
 
 def _predict_fold(model: Any, known: Labelled, fold: Fold, rng: np.random.Generator) -> np.ndarray:
     if len(fold.train) and hasattr(model, "fit_and_select"):
         sides = np.setdiff1d(fold.train, fold.validation), fold.validation
-        if not all(map(len, sides)):
-            raise InputError(
-                f"The model needs examples to train and to validate, and a fold has {len(sides[0])} and "
-                f"{len(sides[1])}. Use strict-objects, with three or more objects."
-            )
+        require_sides_to_validate([fold])
         model.fit_and_select(
             *(Labelled(known.features[at], known.targets[at], known.pose_targets[at]) for at in sides), rng
         )

@@ -10,6 +10,7 @@ from poseit_sim.models.features import grasp_features, window_features
 from poseit_sim.models.interface import Model
 
 DEFAULT = "features"
+PAPER_MODELS = ("lstm-drs", "lstm", "lstm-p", "lstm-wc", "linear")
 
 
 def _feature_network(task: str) -> Model:
@@ -35,8 +36,10 @@ def model_maker(name: str, task: str) -> Callable[[], Model]:
     """A function that makes a new, untrained model for the task."""
     if name in BUILT_IN:
         return partial(BUILT_IN[name], task)
+    if name in PAPER_MODELS:
+        raise InputError(f"The model {name} is trained afresh by `bench stability`. It has no checkpoints.")
     if ":" not in name:
-        raise unknown_choice("model", name, [*BUILT_IN, "package.module:factory"])
+        raise unknown_choice("model", name, [*BUILT_IN, *PAPER_MODELS, "package.module:factory"])
     try:
         factory = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
