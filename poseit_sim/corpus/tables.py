@@ -16,6 +16,7 @@ MAX_BYTES = 512 * 2**20
 _HEADER_WITHIN_LINES = 50
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 _DELIMITERS = ",;\t|"
+_LINE = re.compile(r".*\n|.+")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -102,7 +103,7 @@ def _lines(data: bytes) -> list[str]:
     text = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
-    return io.StringIO(str(text or ""), newline=None).readlines()
+    return _LINE.findall(str(text or "").replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _cells(file: str, lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

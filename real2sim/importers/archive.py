@@ -16,6 +16,11 @@ _CENTRAL_HEADER = struct.Struct("<4s4xHH4xIIIHHH8xI")
 _END_RECORD = struct.Struct("<12xII2x")
 _END_64_RECORD = struct.Struct("<40xQQ")
 _LOCATOR = struct.Struct("<4s4xQ4x")
+_TRAILER = b"PK\7\x08"
+# With 32-bit and 64-bit sizes, and with the signature of the next record.
+_TRAILER_LAYOUTS = (struct.Struct("<4xIII4s"), struct.Struct("<4xIQQ4s"))
+_TRAILER_REACH = _TRAILER_LAYOUTS[-1].size
+_SEARCH_BYTES = 2**16
 _LONGEST_COMMENT = 2**16
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _ENCRYPTED, _SIZES_FOLLOW_DATA = 1, 8
@@ -119,19 +124,37 @@ def _local_records(file: BinaryIO, start: int, stop: int) -> Iterator[Member]:
         )
         if signature != _LOCAL or start + _LOCAL_HEADER.size + name + extra > stop:
             return
-        if flags & _SIZES_FOLLOW_DATA:
-            raise ArchiveError(
-                "its end is missing, and its members do not state their sizes. "
-                "Finish the download, or repair it with `zip -FF`"
-            )
         rest = file.read(name + extra)
-        size, packed = _widened([size, packed], rest[name:])
-        end = start + _LOCAL_HEADER.size + len(rest) + packed
+        if not flags & _SIZES_FOLLOW_DATA:
+            size, packed = _widened([size, packed], rest[name:])
+            end = file.tell() + packed
+        elif trailer := _find_trailer(file):
+            crc, packed, size, end = trailer
+        else:
+            return
         if end > stop:
             return
         text = rest[:name].decode(errors="replace")
         yield Member(text, start, end, flags, method, crc, size, packed, start)
         start = end
+
+
+def _find_trailer(file: BinaryIO) -> tuple[int, int, int, int] | None:
+    """The CRC, packed size, size and end of a member that was written to a pipe, and states them last.
+
+    Data can hold the trailer's signature by chance, but not followed by its own distance from the start.
+    """
+    start = position = file.tell()
+    while len(chunk := file.read(_SEARCH_BYTES)) >= _TRAILER_REACH:
+        searched = len(chunk) - _TRAILER_REACH + 1
+        found = -1
+        while 0 <= (found := chunk.find(_TRAILER, found + 1)) < searched:
+            for layout in _TRAILER_LAYOUTS:
+                crc, packed, size, following = layout.unpack_from(chunk, found)
+                if packed == position + found - start and following in (_LOCAL, _CENTRAL):
+                    return crc, packed, size, position + found + layout.size - len(following)
+        position = file.seek(position + searched)
+    return None
 
 
 def _widened(values: list[int], extra: bytes) -> list[int]:

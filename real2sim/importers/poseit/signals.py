@@ -1,6 +1,8 @@
 """An episode's CSV files: stages, labels, wrench, gripper and joints."""
 
+import math
 import re
+from array import array
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,8 +55,10 @@ def read_labels(files: EpisodeFiles) -> dict[str, str]:
 def read_wrench(files: EpisodeFiles, clock: Clock) -> Stream:
     """Less its mean over the first second of the recording, when the jaws are still open."""
     times, wrench = _series(files, "f_t.csv", clock, ("time", "fx", "fy", "fz", "tx", "ty", "tz"))
-    require_start_before_contact("f_t.csv", times)
-    idle = times < min(times[0] + _IDLE_SECONDS, CONTACT_FROM, clock.shake)
+    # A row left over from an earlier recording must not be the whole tare.
+    fresh = times >= -_IDLE_SECONDS
+    require_start_before_contact("f_t.csv", times[fresh])
+    idle = fresh & (times < min(times[fresh][0] + _IDLE_SECONDS, CONTACT_FROM, clock.shake))
     return _stream(times, wrench - wrench[idle].mean(axis=0))
 
 
@@ -106,10 +110,10 @@ def _pairs(files: EpisodeFiles, file: str, keys: Sequence[str], optional: Sequen
 def _series(
     files: EpisodeFiles, file: str, clock: Clock, columns: Sequence[str], in_order: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    values = []
+    values = array("d")
     for row in parse_table(files.read(file), file, columns, numeric=in_order):
-        values.append([row.number(column) for column in columns])
-        if not np.isfinite(sum(values[-1])):
+        values.extend(numbers := list(map(row.number, columns)))
+        if not math.isfinite(sum(numbers)):
             raise ValueError(f"{row.where} has a value that is not finite.")
     table = np.array(values, np.float64).reshape(-1, len(columns))
     return clock.times(file, table[:, 0]), table[:, 1:]

@@ -26,6 +26,12 @@ def test_an_episode_has_the_simulators_streams_and_units(release):
     np.testing.assert_allclose(episode["tactile_reference"][0][0, 0], (0, 90, 20), atol=3)
 
 
+def test_a_row_from_before_the_episode_does_not_spoil_the_tare(release):
+    files = release.files()
+    files["f_t.csv"] = files["f_t.csv"].replace(b"Tz\n", b"Tz\n1612558400,9,9,9,9,9,9\n")
+    np.testing.assert_allclose(release.episode(files, frames=2)["wrench"][:100], 0, atol=1e-6)
+
+
 def test_twenty_frames_span_grasp_and_pose_and_twenty_the_rest(release):
     tactile = release.episode(release.files())["tactile"]
     before, after = tactile.between(0, 7), tactile.times[tactile.times >= 7]

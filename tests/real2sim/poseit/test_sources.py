@@ -1,6 +1,7 @@
 import json
 import random
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -64,6 +65,21 @@ def test_a_download_cut_short_gives_its_whole_episodes(release, members, monkeyp
     corpus = release.run(release.folder, **QUICK)
     assert [episode.name for episode in corpus] == NAMES[:whole]
     assert ["cut short" in failure.reason for failure in corpus.failures] == [True] * (3 - whole)
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+def test_a_cut_archive_that_was_written_to_a_pipe_gives_its_whole_members(tmp_path, zip64):
+    decoy = b"PK\7\x08" + bytes(12) + b"PK\3\4"
+    contents = [b"", b"a" + decoy, *(bytes(2**16 - short) for short in (0, 3, 27, 28)), b"cut" * 999]
+    with (tmp_path / "piped.zip").open("w+b") as file:
+        pipe = SimpleNamespace(write=file.write, flush=file.flush)
+        with zipfile.ZipFile(pipe, "w") as piped:
+            for number, data in enumerate(contents):
+                with piped.open(str(number), "w", force_zip64=zip64) as member:
+                    member.write(data)
+        length = file.truncate(piped.start_dir - 100)
+        members = list(archive.records(file, 0, length))
+        assert [archive.read_member(file, member, 2**20) for member in members] == contents[:-1]
 
 
 def test_a_flipped_byte_in_the_archive_is_caught(release, members):
