@@ -13,7 +13,7 @@ from poseit_sim.corpus.files import write_atomically
 from poseit_sim.errors import InputError
 from poseit_sim.harness import plots, reported
 from poseit_sim.harness.result_files import load_results
-from poseit_sim.harness.results import describe_examples, metric_title, model_title, with_brackets
+from poseit_sim.harness.results import describe_examples, is_ceiling, metric_title, model_title, with_brackets
 from poseit_sim.paths import ASSETS
 
 _PAGE, _MARKDOWN = "index.html", "leaderboard.md"
@@ -90,7 +90,7 @@ def _board(results: Sequence[_Result]) -> _Board:
     def headline(entry: _Result) -> float:
         return entry["metrics"].get(metrics[0], {"mean": -1})["mean"]
 
-    results = sorted(results, key=lambda each: (_is_ceiling(each), -headline(each)))
+    results = sorted(results, key=lambda each: (is_ceiling(each), -headline(each)))
     titles = [model_title(each) for each in results]
     titles = [
         f"{title}, seed {each['seed']}" if titles.count(title) > 1 and each["seed"] is not None else title
@@ -103,7 +103,7 @@ def _board(results: Sequence[_Result]) -> _Board:
     ]
     rows = []
     for position, (title, entry, paper) in enumerate(entries):
-        if position >= len(results) or _is_ceiling(entry):
+        if position >= len(results) or is_ceiling(entry):
             rank = _Cell("ceiling" if position < len(results) else "baseline")
         else:
             place = 1 + sum(headline(other) > headline(entry) for other in results[:position])
@@ -126,10 +126,6 @@ def _board(results: Sequence[_Result]) -> _Board:
         pictures,
         [_breakdown(kind, metrics[0], titles, results) for kind in first["breakdowns"]],
     )
-
-
-def _is_ceiling(result: _Result) -> bool:
-    return "shake" in result["settings"].get("reads", "")
 
 
 def _percent(percent: float | None) -> _Cell:

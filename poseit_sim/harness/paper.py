@@ -64,7 +64,7 @@ class PaperRun:
     def make_model(self) -> PaperModel:
         model = PaperModel(self._sequences, self._recipe, self._backbone.hardware)
         # Folds that other code trained are not resumed.
-        model.identity += content_key(version("torch"), *map(inspect.getsource, (paper, lstm)))
+        model.resume_key += content_key(version("torch"), *map(inspect.getsource, (paper, lstm)))
         return model
 
     def estimate(self) -> Estimate:

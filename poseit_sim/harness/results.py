@@ -71,6 +71,8 @@ def describe(result: Mapping[str, Any]) -> str:
     ]
     if result["budget"] == "quick":
         lines.append("QUICK budget: one fold, and short training. Not comparable with a full run")
+    if is_ceiling(result):
+        lines.append("A ceiling: this model reads the shake that it is asked about")
     if pretrained := result.get("pretrained"):
         lines.append(
             f"Pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which had "
@@ -87,6 +89,10 @@ def describe(result: Mapping[str, Any]) -> str:
     if rest := [[metric_title(name), with_brackets(result["metrics"][name])] for name in names[_TABULATED:]]:
         lines += ["", f"Also for {model_title(result)}:", *aligned(rest)]
     return "\n".join(lines)
+
+
+def is_ceiling(result: Mapping[str, Any]) -> bool:
+    return "shake" in result["settings"].get("reads", "")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

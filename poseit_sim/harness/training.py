@@ -58,16 +58,18 @@ def predict_folds(
 ) -> np.ndarray:
     """The split's rows, each from a new model that saw nothing of its fold's test side.
 
-    With ``resume``, the folds of a model that has an ``identity`` are cached.
+    With ``resume``, the folds of a model that has a ``resume_key`` are cached.
     """
     known = Labelled(features, targets_of(examples), np.array([each.pose_target for each in examples]))
     predictions, data = [], ""
     for number, fold in enumerate(tqdm(split.folds, "folds", unit="fold", disable=not progress)):
         model = make_model()
         predict = partial(_predict_fold, model, known, fold, np.random.default_rng([seed, number]))
-        if identity := getattr(model, "identity", None) if resume else None:
+        if resume and hasattr(model, "resume_key"):
             data = data or content_key(*vars(known).values())
-            key = content_key(identity, data, f"{seed}/{number}", *vars(fold).values())
+            key = content_key(
+                f"{type(model)}{model.resume_key}", data, f"{seed}/{number}", *vars(fold).values()
+            )
             predictions.append(remembered("folds", key, predict))
         else:
             predictions.append(predict())

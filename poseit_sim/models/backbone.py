@@ -46,13 +46,18 @@ class Backbone:
         pixels = (torch.tensor(frames, device=self.hardware.device) - self._mean) / self._deviation
         pixels = pixels.to(self.hardware.dtype).permute(0, 3, 1, 2)
         batches = pixels.split(_CPU_BATCH) if self.hardware.device == "cpu" else [pixels]
-        outputs = (self._model(pixel_values=batch) for batch in batches)
-        vectors = [each.pooler_output if self._pooled else each.last_hidden_state[:, 0] for each in outputs]
-        return torch.cat(vectors).flatten(1).float().cpu().numpy()
+        vectors = [self._vectors(self._model(pixel_values=batch)) for batch in batches]
+        return torch.cat(vectors).float().cpu().numpy()
+
+    def _vectors(self, output: Any) -> torch.Tensor:
+        if self._pooled and output.get("pooler_output") is not None:
+            return output.pooler_output.flatten(1)
+        hidden = output.last_hidden_state
+        return hidden[:, 0] if hidden.ndim == 3 else hidden.mean(dim=(2, 3))
 
 
 def _load(name: str) -> tuple[Any, dict[str, Any], bool]:
-    """The model, its image settings, and whether it has a trained pooling layer."""
+    """The model, its image settings, and whether any pooling layer that it has is trained."""
     try:
         import transformers
     except ImportError as error:

@@ -45,7 +45,7 @@ class Model(Protocol):
     threads at once.
 
     A model that stops early has ``fit_and_select(train, validation, rng)`` in place of ``fit``, and is given
-    two ``Labelled``. A slow model may set ``identity``, a string that changes whenever its training does;
+    two ``Labelled``. A slow model may set ``resume_key``, a string that changes when its training does;
     each fold's predictions are then cached, so that an interrupted run resumes.
     """
 

@@ -45,7 +45,7 @@ class PaperModel:
         self, features: Callable[[Readings], np.ndarray], recipe: Recipe, hardware: Hardware
     ) -> None:
         self._features, self._recipe, self._hardware = features, recipe, hardware
-        self.identity = repr((recipe, hardware))
+        self.resume_key = repr((recipe, hardware))
 
     def features(self, readings: Readings) -> np.ndarray:
         return self._features(readings)

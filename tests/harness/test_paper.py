@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from poseit_sim.cli.main import main
 from poseit_sim.corpus import Stream
 from poseit_sim.errors import InputError
-from poseit_sim.harness import bench, paper, suite
+from poseit_sim.harness import bench, describe, paper, suite
 from poseit_sim.harness.splits import Split
 from poseit_sim.models import lstm
 from poseit_sim.models.backbone import Backbone
@@ -102,9 +102,9 @@ def test_only_the_ceiling_notices_a_scrambled_shake(cycles, build, backbone, tmp
     for model in ("lstm-drs", "lstm", "lstm-p", "linear", "lstm-wc"):
         texts = set()
         for corpus in (cycles, scrambled):
-            run(corpus, backbone, model=model, out=(out := tmp_path / model / corpus.digest))
+            result = run(corpus, backbone, model=model, out=(out := tmp_path / model / corpus.digest))
             texts.add((out / "predictions.csv").read_text())
-        assert len(texts) == (2 if model == "lstm-wc" else 1)
+        assert (len(texts) == 2) == ("A ceiling" in describe(result)) == (model == "lstm-wc")
 
 
 def test_an_interrupted_run_resumes_by_fold_and_reuses_its_features(cycles, backbone, tmp_path, monkeypatch):
