@@ -14,11 +14,10 @@ import pandas as pd
 from poseit_sim.corpus import LABELS
 from poseit_sim.generation import PoseItSettings, Recording, generate_poseit, read_settings
 from poseit_sim.rigs.cycle import PHASES
+from real2sim.importers.poseit.release import LABEL_COUNTS
 
 # Counts over the release's 1,888 episodes (Kanitkar, Jiang and Yuan 2022).
-RELEASE = pd.DataFrame(
-    [[1086, 777, 25, 0], [1326, 346, 191, 25], [1044, 430, 197, 216], [979, 436, 61, 412]], PHASES, LABELS
-)
+RELEASE = pd.DataFrame.from_dict(LABEL_COUNTS, orient="index", columns=LABELS)
 RELEASE_POSE_AFTER_GRASP = pd.DataFrame([[991, 70, 25], [335, 276, 166]], LABELS[:2], LABELS[:3])
 
 

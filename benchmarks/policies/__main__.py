@@ -1,6 +1,6 @@
 """What touch is worth in PoseIt-Hold-v0: five policies on the same episodes of unseen objects.
 
-python -m benchmarks.policies [--walks 8000] [--episodes 1000]
+python -m benchmarks.policies
 """
 
 from functools import partial
@@ -8,21 +8,25 @@ from functools import partial
 import click
 import numpy as np
 import pandas as pd
+import torch
 from loky import cpu_count
 from scipy.stats import bootstrap
 from tqdm import tqdm
 
-from benchmarks.policies.episodes import returns, walk
-from benchmarks.policies.outcomes import stacked, train
+from benchmarks.policies.episodes import press, returns, walk
+from benchmarks.policies.feeler import Feeler
+from benchmarks.policies.outcomes import OutcomeModel
+from benchmarks.policies.training import stacked, trained
 from poseit_sim.corpus.workers import map_in_order
 
 TRAINING_OBJECTS, TEST_OBJECTS = "procedural,ycb", "poseit"
 INPUTS = {"blind": ("blind",), "wrench": ("blind", "wrench"), "touch": ("blind", "wrench", "gel")}
-FIRST_TEST_SEED = 10**6
+FIRST_TEST_SEED, FIRST_PRESS_SEED = 10**6, 2 * 10**6
 
 
-def in_parallel(job, seeds):
-    return list(tqdm(map_in_order(job, seeds, cpu_count(), None), total=len(seeds)))
+def in_parallel(job, first_seed, count):
+    seeds = range(first_seed, first_seed + count)
+    return list(tqdm(map_in_order(job, seeds, cpu_count(), None), total=count))
 
 
 def report(table):
@@ -42,14 +46,23 @@ def report(table):
 
 
 @click.command()
-@click.option("--walks", default=8000, help="Training grasps.")
+@click.option("--presses", default=10_000, help="Images from which to learn friction and the patch.")
+@click.option("--walks", default=4000, help="Grasps from which to learn the outcomes.")
 @click.option("--episodes", default=1000, help="Test episodes.")
-def main(walks, episodes):
-    gathered = in_parallel(partial(walk, TRAINING_OBJECTS), range(walks))
-    examples = stacked([example for each in gathered for example in each])
-    models = {name: train(inputs, examples) for name, inputs in INPUTS.items()}
-    seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + episodes)
-    report(pd.DataFrame(in_parallel(partial(returns, TEST_OBJECTS, models), seeds)))
+def main(presses, walks, episodes):
+    torch.manual_seed(0)
+    pressed = stacked(in_parallel(partial(press, TRAINING_OBJECTS), FIRST_PRESS_SEED, presses))
+    feeler = trained(Feeler(pressed), pressed, epochs=20)
+    walked = stacked(
+        [state for each in in_parallel(partial(walk, TRAINING_OBJECTS, feeler), 0, walks) for state in each]
+    )
+    torch.manual_seed(0)
+    models = {
+        name: trained(OutcomeModel(inputs, walked), walked, epochs=14) for name, inputs in INPUTS.items()
+    }
+    report(
+        pd.DataFrame(in_parallel(partial(returns, TEST_OBJECTS, feeler, models), FIRST_TEST_SEED, episodes))
+    )
 
 
 if __name__ == "__main__":

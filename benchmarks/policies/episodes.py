@@ -1,12 +1,14 @@
 """Walks that gather training examples, and the policies' episodes."""
 
-from functools import cache
+from functools import cache, partial
 
 import gymnasium as gym
 import numpy as np
 
+from benchmarks.policies.feeler import views
 from benchmarks.policies.perception import CARRIED, POSES, Perception
 from poseit_sim.envs.hold import COMMIT
+from poseit_sim.envs.readings import SENSORS
 from poseit_sim.errors import DivergedError
 from poseit_sim.render.runtime import set_threads
 
@@ -15,9 +17,17 @@ _OUTCOMES = {"pass": 0, "slip": 1, "drop": 2, "not_present": 2}
 
 
 @cache
-def _env(objects):
+def _env(objects, sensors=SENSORS):
     set_threads(1)
-    return gym.make("poseit_sim:PoseIt-Hold-v0", objects=objects).unwrapped
+    return gym.make("poseit_sim:PoseIt-Hold-v0", objects=objects, sensors=sensors).unwrapped
+
+
+def press(objects, seed):
+    """An example for the feeler. The object is made light, so that nothing slips and it is quick."""
+    env, force = _env(objects, "tactile"), 5 * 16 ** np.random.default_rng(seed).random()
+    observation, _ = env.reset(seed=seed, options={"grip_force": force, "mass": 0.002})
+    surface = env.cycle.trial.pinch.surface
+    return views(observation) | {"hidden": np.log([surface.friction, surface.radius], dtype=np.float32)}
 
 
 def _outcome(cycle, pose):
@@ -33,17 +43,16 @@ def _outcome(cycle, pose):
     return _OUTCOMES[branch.labels["shake"]]
 
 
-def _hidden(cycle):
-    """Logarithms of the friction, the patch's radius and the share of the limit surface in use."""
+def _usage(cycle):
+    """The logarithm of the share of the limit surface that the object's weight would take in each pose."""
     surface, trial = cycle.hold.pinch.surface, cycle.trial
-    loads = trial.inertia.load_matrix(cycle.hold.tool_T_object @ trial.object_T_body)[:3]
-    usage = np.linalg.norm(surface.usage(CARRIED[cycle.pose - 1] @ loads))
-    return np.log([surface.friction, surface.radius, min(usage, 1.2) + 0.1], dtype=np.float32)
+    loads = CARRIED @ trial.inertia.load_matrix(cycle.hold.tool_T_object @ trial.object_T_body)[:3]
+    return np.log(np.linalg.norm(surface.usage(loads), axis=1).clip(0.2, 3), dtype=np.float32)
 
 
-def walk(objects, seed):
+def walk(objects, feeler, seed):
     """An example for each state of a random walk, with the outcomes of staying and of two moves."""
-    env, rng, perception = _env(objects), np.random.default_rng(seed), Perception()
+    env, rng, perception = _env(objects), np.random.default_rng(seed), Perception(feeler)
     observation, _ = env.reset(seed=seed)
     examples = []
     for moves in range(_WALK_MOVES + 1):
@@ -53,9 +62,7 @@ def walk(objects, seed):
         outcomes[[pose, other]] = _outcome(cycle, pose), _outcome(cycle, other)
         if examples:
             examples[-1]["outcomes"][pose] = outcomes[pose]
-        examples.append(
-            perception.see(observation) | {"pose": pose, "outcomes": outcomes, "hidden": _hidden(cycle)}
-        )
+        examples.append(perception.see(observation) | {"outcomes": outcomes, "hidden": _usage(cycle)})
         if moves == _WALK_MOVES:
             break
         observation, _, dropped, diverged, _ = env.step(onward)
@@ -84,7 +91,11 @@ def _play(env, seed, choose_pose):
     return total
 
 
-def returns(objects, models, seed):
+def _most_promising(env, model, perception, observation):
+    return _worth(env, observation, model.chances(perception.see(observation))).argmax()
+
+
+def returns(objects, feeler, models, seed):
     """The episode's object, and each policy's return on that very episode."""
     env, rng = _env(objects), np.random.default_rng(seed)
     observation, info = env.reset(seed=seed)
@@ -92,10 +103,6 @@ def returns(objects, models, seed):
     best, any_pose = _worth(env, observation, np.eye(3)[outcomes]).argmax(), rng.integers(POSES)
     found = {"object": info["object"], "random": _play(env, seed, lambda _: any_pose)}
     for name, model in models.items():
-
-        def choose(observation, model=model, perception=Perception()):  # noqa: B008
-            chances = model.chances(perception.see(observation), int(observation["pose"]))
-            return _worth(env, observation, chances).argmax()
-
-        found[name] = _play(env, seed, choose)
+        perception = Perception(feeler if "gel" in model.inputs else None)
+        found[name] = _play(env, seed, partial(_most_promising, env, model, perception))
     return found | {"oracle": _play(env, seed, lambda _: best)}

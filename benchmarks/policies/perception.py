@@ -5,26 +5,23 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from poseit_sim.models.gel import take_apart
 from poseit_sim.physics.inertia import GRAVITY, cross_matrix, twist_shift
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.cameras import RigCamera
 
 POSES = len(arm.HOLDING_POSES)
-MAP_SIZE = (32, 24)
 CARRIED = arm.UP_IN_POSES * -GRAVITY[2]
 _GRIPPER_LOADS = CARRIED @ arm.GRIPPER_LOAD_MATRIX[:3]
 _SENSOR_TO_TOOL = twist_shift(arm.tool_T_sensor[:3, 3])
 # Torques are divided by this lever, which makes them comparable with forces.
 _LEVER = 0.005
-_FLOW = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
 
 
 class Perception:
     """The history of one episode. `see` returns arrays by sensor, with a row for each pose to go to."""
 
-    def __init__(self):
-        self._loads, self._poses = [], []
+    def __init__(self, feeler=None):
+        self._feeler, self._loads, self._poses, self._felt = feeler, [], [], []
 
     def see(self, observation):
         pose, force = int(observation["pose"]), float(observation["grip_force"][0])
@@ -36,9 +33,10 @@ class Perception:
             width = float(observation["gripper_width"][0])
             present = np.r_[_squashed(load, force), 20 * width, _silhouette(observation["rgb"], pose, width)]
             seen["wrench"] = np.hstack([np.tile(present, (POSES, 1)), self._foreseen_loads(force)])
-        if "tactile" in observation:
-            seen["gel"] = _gel_maps(observation["tactile"], observation["tactile_reference"])
-        return {name: values.astype(np.float16) for name, values in seen.items()}
+        if self._feeler:
+            self._felt.append(self._feeler.feel(observation))
+            seen["gel"] = np.tile(np.r_[self._felt[-1], np.mean(self._felt, axis=0)], (POSES, 1))
+        return {name: values.astype(np.float32) for name, values in seen.items()}
 
     def _task(self, force):
         pose, targets = self._poses[-1], np.eye(POSES)
@@ -101,21 +99,3 @@ def _tool_pixel(pose, size):
         camera.world_T_camera, arm.link_poses(arm.HOLDING_POSES[pose + 1][None])["tool"][0, :, 3]
     )
     return (camera.intrinsics @ tool[:3])[:2] / tool[2]
-
-
-def _gel_maps(image, reference):
-    """(channels, rows, columns): the markers' motion, its strain, the change of shading, and fine texture."""
-    before, after = take_apart(reference), take_apart(image)
-    flow = _shrunk(_FLOW.calc(before.darkness, after.darkness, None))
-    strain = np.concatenate(np.gradient(flow, axis=(0, 1)), axis=2)
-    colour = image.astype(np.float32) + 4
-    colour /= colour.mean(axis=2, keepdims=True)
-    clear = cv2.resize(cv2.dilate(after.darkness, np.ones((3, 3))), image.shape[1::-1]) < 30
-    blurs = [cv2.GaussianBlur(colour, (0, 0), width) for width in (0.8, 1.6, 3.2)]
-    texture = np.stack([abs(blurs[k] - blurs[k + 1]).sum(axis=2) * clear for k in (0, 1)], axis=2)
-    maps = [flow / 2, 3 * strain, 10 * _shrunk(after.shading - before.shading), 50 * _shrunk(texture)]
-    return np.arcsinh(np.concatenate(maps, axis=2)).transpose(2, 0, 1)
-
-
-def _shrunk(field):
-    return cv2.resize(field, MAP_SIZE, interpolation=cv2.INTER_AREA)

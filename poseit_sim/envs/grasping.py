@@ -30,6 +30,8 @@ StepResult = tuple[Observation, float, bool, bool, dict[str, Any]]
 DROP_REWARD = -1.0
 _OPTIONS = [each.name for each in fields(Fixed)]
 _MAX_DRAWS = 50
+# Friction goes mostly with the material, whose surface the gel can see, and little with chance.
+_SAMPLING = Sampling(material_contrast=2, friction_scatter=0.1, grasp_candidates=1)
 _FORCE_MARGINS = (0.6, 1.6)
 _TYPICAL_FRICTION = 0.25
 _TYPICAL_PATCH_RADIUS = 0.005
@@ -53,7 +55,7 @@ class GraspingEnv(gym.Env[Observation, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown_choice("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        rig_settings.setdefault("sampling", Sampling(grasp_candidates=1))
+        rig_settings.setdefault("sampling", _SAMPLING)
         self._station = Station(RigSettings(objects=objects, **rig_settings))
         self._readings = Readings(sensors, tactile_size, camera_size)
         self._window: Any = None

@@ -128,9 +128,8 @@ class Hold:
 
     def _leave_behind(self, trajectory: Trajectory, start: int, trace: Trace) -> None:
         trace.tool_T_object[start:] = trajectory.tool_T_world[start:-1] @ self._world_T_body
-        travel = _JAW_SPEED * trajectory.time_step * np.arange(len(trajectory) - start)
-        trace.width[start:] = self._idle_jaws(travel)
-        self.width = float(trace.width[-1])
+        widths = self._idle_jaws(_JAW_SPEED * trajectory.time_step * np.arange(len(trajectory) - start + 1))
+        trace.width[start:], self.width = widths[:-1], float(widths[-1])
 
     def _idle_jaws(self, travel: np.ndarray | float) -> np.ndarray:
         return self.width + np.clip(self._idle_width - self.width, -travel, travel)

@@ -19,6 +19,7 @@ FIRM_FORCE = 80.0
 MASS_RANGE = (0.001, 20.0)
 FRICTION_RANGE = (0.01, 3.0)
 _MAX_MISSES = 20
+_MIDDLE_FRICTION = 0.75
 
 
 def require_grip_force(force: float) -> None:
@@ -31,6 +32,7 @@ class Sampling:
 
     Attributes:
         friction_scale: Factor on the nominal friction of each object's material.
+        material_contrast: Power to which the ratios between the materials' coefficients are raised.
         friction_scatter: Standard deviation of the logarithm of the friction from trial to trial.
         mass_scatter: The same for the mass.
         grasp_candidates: How many grasps are drawn, of which the least stable one that lifts the object is
@@ -38,12 +40,14 @@ class Sampling:
     """
 
     friction_scale: float = 0.3
+    material_contrast: float = 1.0
     friction_scatter: float = 0.3
     mass_scatter: float = 0.05
     grasp_candidates: int = 4
 
     def __post_init__(self) -> None:
         require_within("sampling.friction_scale", self.friction_scale, 0.1, 2)
+        require_within("sampling.material_contrast", self.material_contrast, 0, 3)
         require_within("sampling.friction_scatter", self.friction_scatter, 0, 1)
         require_within("sampling.mass_scatter", self.mass_scatter, 0, 1)
         require_within("sampling.grasp_candidates", self.grasp_candidates, 1, 100)
@@ -91,7 +95,8 @@ def draw_trials(
     obj = objects.draw(rng) if fixed.object is None else objects.get(fixed.object)
     scatter = rng.lognormal(0, [sampling.mass_scatter, sampling.friction_scatter]).tolist()
     mass = float(fixed.mass or obj.mass * scatter[0])
-    friction = float(fixed.friction or obj.friction * sampling.friction_scale * scatter[1])
+    nominal = obj.friction * (obj.friction / _MIDDLE_FRICTION) ** (sampling.material_contrast - 1)
+    friction = float(fixed.friction or nominal * sampling.friction_scale * scatter[1])
     needed = -GRAVITY[2] * mass / friction
     force = float(fixed.grip_force or next((force for force in LIGHT_FORCES if force > needed), FIRM_FORCE))
     wanted = 1 if fixed.decides_lift else sampling.grasp_candidates
