@@ -52,12 +52,13 @@ def test_a_model_learns_its_own_label_from_unscaled_features(pose_label):
     np.testing.assert_array_equal(predicted >= 0.5, test.pose_targets if pose_label else test.targets)
 
 
-def test_bfloat16_trains_to_the_same_predictions():
-    test, recipe = labelled(50, 2), Recipe(30, 20, hidden=8)
+def test_the_lstm_learns_and_bfloat16_gives_the_same_predictions():
+    test, recipe = labelled(50, 2), Recipe(60, 50, hidden=16)
     plain, fast = (
         trained(recipe, each).predict(test.features) for each in (FLOAT32, Hardware("cpu", torch.bfloat16))
     )
     assert fast == pytest.approx(plain, abs=0.005)
+    assert np.mean((fast >= 0.5) == test.targets) > 0.9
 
 
 def test_a_prediction_does_not_depend_on_the_other_test_examples():
