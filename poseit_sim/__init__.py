@@ -22,8 +22,11 @@ _LOADED_ON_FIRST_USE = {
     "GelSight": "poseit_sim.sensors.gelsight",
 }
 
-register("PoseIt-Hold-v0", entry_point="poseit_sim.envs.hold:HoldEnv")
-register("PoseIt-HoldContinuous-v0", entry_point="poseit_sim.envs.hold_continuous:HoldContinuousEnv")
+# Gymnasium's passive checker breaks the steps after a refused first reset. The tests run its full checker.
+register("PoseIt-Hold-v0", "poseit_sim.envs.hold:HoldEnv", disable_env_checker=True)
+register(
+    "PoseIt-HoldContinuous-v0", "poseit_sim.envs.hold_continuous:HoldContinuousEnv", disable_env_checker=True
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -21,7 +21,7 @@ def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> Input
 
 def require_within(name: str, value: float, low: float, high: float, unit: str = "") -> None:
     try:
-        within = low <= value <= high
+        within = not getattr(value, "ndim", 0) and low <= value <= high
     except TypeError:
         within = False
     if not within:

@@ -17,12 +17,13 @@ from poseit_sim.rigs import arm
 from poseit_sim.rigs.cameras import RigCamera
 from poseit_sim.rigs.cycle import Cycle
 from poseit_sim.rigs.motions import Timing
-from poseit_sim.rigs.sampling import Fixed, Sampling, with_force
+from poseit_sim.rigs.sampling import Fixed, with_force
 from poseit_sim.rigs.station import RigSettings, Station
 from poseit_sim.rigs.touch import gel_frames
 from poseit_sim.rigs.trace import Trace
 from poseit_sim.rigs.trial import Trial
 from poseit_sim.sensors.gelsight import GelSight
+from poseit_sim.validation import settings_from
 
 Observation = dict[str, Any]
 StepResult = tuple[Observation, float, bool, bool, dict[str, Any]]
@@ -31,7 +32,7 @@ DROP_REWARD = -1.0
 _OPTIONS = [each.name for each in fields(Fixed)]
 _MAX_DRAWS = 50
 # Friction goes mostly with the material, whose surface the gel can see, and little with chance.
-_SAMPLING = Sampling(material_contrast=2, friction_scatter=0.1, grasp_candidates=1)
+_SAMPLING = {"material_contrast": 2, "friction_scatter": 0.1, "grasp_candidates": 1}
 _FORCE_MARGINS = (0.6, 1.6)
 _TYPICAL_FRICTION = 0.25
 _TYPICAL_PATCH_RADIUS = 0.005
@@ -55,8 +56,9 @@ class GraspingEnv(gym.Env[Observation, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown_choice("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        rig_settings.setdefault("sampling", _SAMPLING)
-        self._station = Station(RigSettings(objects=objects, **rig_settings))
+        if isinstance(sampling := rig_settings.get("sampling", {}), dict):
+            rig_settings["sampling"] = _SAMPLING | sampling
+        self._station = Station(settings_from(RigSettings, rig_settings | {"objects": objects}))
         self._readings = Readings(sensors, tactile_size, camera_size)
         self._window: Any = None
         self._trace: Trace | None = None

@@ -70,7 +70,8 @@ class HoldEnv(GraspingEnv):
     - `tactile_size`, `camera_size`: (height, width).
     - `max_moves` (4) and `move_cost` (0.02).
     - `render_mode`: `rgb_array` or `human`.
-    - The other fields of `poseit_sim.rigs.station.RigSettings`, such as `mesh_unit` and `gel`.
+    - The other fields of `poseit_sim.rigs.station.RigSettings`, such as `mesh_unit` and `gel`. Nested
+      ones may be dicts, as in `sampling={"friction_scale": 1}`.
     """
 
     def __init__(self, *arguments: Any, max_moves: int = 4, move_cost: float = 0.02, **keywords: Any) -> None:

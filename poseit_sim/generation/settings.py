@@ -1,11 +1,9 @@
 """The configuration of `generate poseit`, and its TOML file."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import tomli
-from pydantic import TypeAdapter, ValidationError
 
 from poseit_sim.errors import InputError, require_within, unknown_choice
 from poseit_sim.rigs import arm
@@ -14,6 +12,7 @@ from poseit_sim.rigs.cycle import PHASES
 from poseit_sim.rigs.sampling import require_grip_force
 from poseit_sim.rigs.station import RigSettings
 from poseit_sim.sensors.image_size import checked_size
+from poseit_sim.validation import settings_from
 
 _MAX_FILE_BYTES = 2**20
 _LONGEST_CYCLE_SECONDS = 50
@@ -95,24 +94,8 @@ def read_settings(file: Path) -> PoseItSettings:
     if file.stat().st_size > _MAX_FILE_BYTES:
         raise InputError(f"{file} is over 1 MB, which no configuration needs.")
     try:
-        values = tomli.loads(file.read_text(encoding="utf-8-sig"))
-        _require_known_keys(values, PoseItSettings(), "")
-        return TypeAdapter(PoseItSettings).validate_python(values)
+        return settings_from(PoseItSettings, tomli.loads(file.read_text(encoding="utf-8-sig")))
     except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{file} is not TOML in UTF-8: {error}") from error
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        cause = first.get("ctx", {}).get("error") or f"{key}: {first['msg']}, not {first['input']!r}."
-        raise InputError(f"{file}: {cause}") from error
-
-
-def _require_known_keys(values: dict[str, Any], defaults: Any, table: str) -> None:
-    names = [each.name for each in fields(defaults)]
-    for key, value in values.items():
-        if key not in names:
-            raise unknown_choice("setting", table + key, (table + name for name in names))
-        if isinstance(value, dict) and is_dataclass(getattr(defaults, key)):
-            _require_known_keys(value, getattr(defaults, key), f"{table}{key}.")

@@ -8,6 +8,7 @@ import math
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,6 +38,7 @@ _MOST_TRIES = 30
 _NUDGES = 6
 _NUDGE = 0.005
 _AXIS_MISS = 0.005
+_ON_A_FACE = 0.003
 _DEFAULT_JAWS = Jaws()
 
 
@@ -130,9 +132,11 @@ class _Planner:
         miss = np.linalg.norm(offsets - along * normals, axis=0)
         within_jaws = np.abs(along) < self.shape.jaws.max_opening / 2
         aimed = (miss < _AXIS_MISS + _LEAN / 2 * np.abs(along)) & within_jaws
-        axes = normals[:, aimed].T
+        # A point on a face, or within a thin wall, asks for that face and not for the distant edges.
+        choices = (aimed & (np.abs(along) < _ON_A_FACE), aimed)
 
-        for rests in (self.resting, self.propped):
+        for chosen, rests in product(choices, (self.resting, self.propped)):
+            axes = normals[:, chosen].T
             found = []
             for rest in _by_chance(rests, rng):
                 level = axes[np.abs(axes @ rest.down) < self.shape.lean]

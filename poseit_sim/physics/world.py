@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,17 +36,25 @@ class Box:
 
 
 class World:
-    """Connects on first use, and pickles as an empty world."""
+    """Connects on first use, and pickles as an empty world. `occupant` marks who last built it."""
 
     def __init__(self, robot: Robot, time_step: float) -> None:
         self.robot = robot
         self.time_step = time_step
+        self.occupant: object = None
         self._disconnect: weakref.finalize | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return World, (self.robot, self.time_step)
 
+    @cached_property
+    def spare(self) -> "World":
+        """A second world, for looking ahead without disturbing this one."""
+        return World(self.robot, self.time_step)
+
     def close(self) -> None:
+        self.occupant = None
+        self.__dict__.pop("spare", None)
         if self._disconnect:
             self._disconnect()
             self._disconnect = None

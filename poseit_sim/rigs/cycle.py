@@ -72,7 +72,7 @@ class Cycle:
     def branch(self) -> "Cycle":
         """An independent continuation from the present state."""
         twin = copy.copy(self)
-        twin.hold, twin.labels = copy.copy(self.hold), dict(self.labels)
+        twin.hold, twin.labels = self.hold.branch(), dict(self.labels)
         return twin
 
     def grasp(self) -> Trace:

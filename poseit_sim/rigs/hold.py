@@ -1,5 +1,6 @@
 """An object in the moving jaws: stepped in PyBullet where it slips, carried rigidly elsewhere."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -65,10 +66,17 @@ class Hold:
         self._idle_width = 0.0
         self._calm = _CALM_STEPS
         self._ignored: tuple[str, ...] | None = None
-        self._built = self._placed = False
+        self._token = object()
+        self._placed = False
 
-    def __getstate__(self) -> dict[str, object]:
-        return self.__dict__ | {"_built": False}
+    def branch(self) -> "Hold":
+        twin = copy.copy(self)
+        twin._world, twin._token = self._world.spare, object()
+        return twin
+
+    @property
+    def _built(self) -> bool:
+        return self._world.occupant is self._token
 
     @property
     def tool_T_object(self) -> np.ndarray:
@@ -76,7 +84,7 @@ class Hold:
 
     def forget_contacts(self) -> None:
         """Rebuild the world at the next step, so that what follows depends on this object's state alone."""
-        self._built = False
+        self._token = object()
 
     def squeeze(self, force: float) -> None:
         """Change the grip force, in newtons."""
@@ -234,5 +242,5 @@ class Hold:
             if self._ignored is None:
                 self._ignored = (*arm.FINGERS, *(["gripper"] if world.overlaps("gripper") else []))
             world.ignore(self._ignored)
-        self._built = self._placed = True
+        world.occupant, self._placed = self._token, True
         return self._twist

@@ -86,14 +86,25 @@ def test_rendering_shows_the_scene_and_leaves_the_episode_alone(env_id):
         ({"object": "teapot"}, "teapot.*006_mustard_bottle"),
         ({"grip_force": 100}, "grip_force must be from 5 to 80 N"),
         ({"grip_force": float("nan")}, "grip_force must be from 5 to 80 N"),
+        ({"grip_force": np.array([10.0])}, "grip_force must be from 5 to 80 N"),
         ({"mass": "heavy"}, "mass must be from"),
         ({"grasp_point": [0, 0]}, "three numbers"),
         ({"force": 10}, "Unknown option 'force'.*grip_force"),
     ],
 )
 def test_bad_options_name_the_cause_and_the_choices(env_id, options, message):
+    env = gym.make(env_id, sensors=())
     with pytest.raises(InputError, match=message):
-        gym.make(env_id, sensors=()).reset(options=options)
+        env.reset(options=options)
+    assert rollout(env, 0, steps=1)[-1][0] in env.observation_space
+
+
+def test_settings_may_be_dicts_and_unknown_ones_are_named(env_id):
+    usual, grippy = (gym.make(env_id, sensors=(), sampling=each) for each in ({}, {"friction_scale": 0.6}))
+    frictions = [env.reset(seed=0, options={"grip_force": 80})[1]["friction"] for env in (usual, grippy)]
+    assert frictions[1] == pytest.approx(2 * frictions[0])
+    with pytest.raises(InputError, match=r"Unknown setting 'cycle.speed'.*cycle.shake"):
+        gym.make(env_id, cycle={"speed": 2})
 
 
 @pytest.mark.parametrize("action", [17, -1, 2.5, "up", [0, 0], [np.nan] * 4])

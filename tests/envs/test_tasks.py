@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import trimesh
 
 import poseit_sim  # noqa: F401
 
@@ -23,7 +24,9 @@ def test_a_firm_grasp_earns_the_usefulness_of_its_pose(env):
 def test_rewards_follow_the_labels(env):
     endings = set()
     for seed in range(30):
-        observation, info = env.reset(seed=seed)
+        observation, info = env.reset(
+            seed=seed, options={"object": ("flashlight", "toothpaste", "notebook")[seed % 3]}
+        )
         assert info["labels"]["grasp"] != "drop"
         _, reward, terminated, _, info = env.step(seed % 16)
         if not terminated:
@@ -77,3 +80,30 @@ def test_the_wrist_stays_in_its_range_and_the_episode_is_truncated():
         [0, 0, 90], abs=1e-3
     )
     assert [result[3] for result in results] == [False] * 24 + [True]
+
+
+def test_looking_ahead_leaves_a_slipping_episode_as_it_was():
+    def play(look_ahead):
+        env = gym.make("PoseIt-HoldContinuous-v0", sensors="wrench").unwrapped
+        env.reset(seed=0, options={"object": "flashlight"})
+        wrenches = []
+        while len(wrenches) < 8 and env.cycle.holding:
+            if look_ahead:
+                env.cycle.branch().move_to(16)
+            wrenches.append(env.step(np.array([1, -0.2, 0, -0.4]))[0]["wrench"])
+        assert env.cycle.labels["pose"] != "pass"
+        return np.array(wrenches)
+
+    assert np.array_equal(play(look_ahead=True), play(look_ahead=False))
+
+
+@pytest.mark.parametrize("thickness", [0.0005, 0.002])
+def test_a_users_plate_is_held_by_its_faces_up_to_the_coulomb_limit(tmp_path, thickness):
+    trimesh.creation.box((thickness, 0.06, 0.08)).export(tmp_path / "plate.stl")
+    env = gym.make("PoseIt-Hold-v0", objects=tmp_path / "plate.stl", sensors=())
+    # The lift adds about an eighth to the weight.
+    for seed, (share, label) in enumerate([(0.8, "pass"), (1.05, "drop")] * 3):
+        options = {"grasp_point": (0, 0, 0), "grip_force": 20, "friction": 0.5, "mass": share * 10 / 9.81}
+        observation, info = env.reset(seed=seed, options=options)
+        assert info["labels"] == {"grasp": label}
+        assert observation["gripper_width"] <= thickness

@@ -1,0 +1,32 @@
+"""Settings dataclasses from plain values, as they come from a TOML file or from keywords."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from poseit_sim.errors import InputError, unknown_choice
+
+Settings = TypeVar("Settings")
+
+
+def settings_from(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
+    """Nested settings may be given as mappings. Every field of `kind` has a default."""
+    _require_known_keys(values, kind(), "")
+    try:
+        return TypeAdapter(kind).validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = first.get("ctx", {}).get("error") or f"{key}: {first['msg']}, not {first['input']!r}."
+        raise InputError(str(cause)) from error
+
+
+def _require_known_keys(values: Mapping[str, Any], defaults: Any, table: str) -> None:
+    names = [each.name for each in fields(defaults)]
+    for key, value in values.items():
+        if key not in names:
+            raise unknown_choice("setting", table + key, (table + name for name in names))
+        if isinstance(value, Mapping) and is_dataclass(getattr(defaults, key)):
+            _require_known_keys(value, getattr(defaults, key), f"{table}{key}.")
