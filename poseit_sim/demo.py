@@ -20,6 +20,8 @@ _CORPUS = "corpus"
 _SEED = 0
 _SETTINGS = PoseItSettings(objects=("poseit", "ycb"))
 _FILMED = Recording(rate=15, until="retract", cameras=("front", "side"), camera_size=(480, 480))
+_TEXTURED = ("flashlight", "rubikCube", "woodHouse1")
+_WIDE_TURNS = (5, 6, 10, 11, 13, 14, 15)
 _GENERATOR_TAG = '<meta name="generator" content="poseit-sim demo">'
 
 
@@ -45,9 +47,9 @@ def _require_own_folder(out: Path) -> None:
 def _showpiece(corpus: Corpus) -> Episode:
     """An episode with much to see, simulated again with its whole cycle filmed."""
 
-    def interest(episode: Episode) -> tuple[bool, bool, bool, float]:
+    def interest(episode: Episode) -> tuple[bool, bool, bool, bool]:
         held, slipped = episode.labels["retract"] in ("pass", "slip"), episode.labels["shake"] == "slip"
-        return held, slipped, episode.meta["pose"] in (5, 6, 10, 11, 13, 14), episode.meta["grip_force"]
+        return held, episode.meta["object"] in _TEXTURED, slipped, episode.meta["pose"] in _WIDE_TURNS
 
     index = int(max(corpus, key=interest).name.rpartition("-")[2])
     return PoseItEpisodes(replace(_SETTINGS, recording=_FILMED), _SEED)(index)

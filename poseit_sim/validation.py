@@ -10,6 +10,8 @@ from poseit_sim.errors import InputError, unknown_choice
 
 Settings = TypeVar("Settings")
 
+_PLAINER = {"tuple_type": "Input should be a list in brackets", "missing": "Input should have more values"}
+
 
 def settings_from(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
     """Nested settings may be given as mappings. Every field of `kind` has a default."""
@@ -19,7 +21,8 @@ def settings_from(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
-        cause = first.get("ctx", {}).get("error") or f"{key}: {first['msg']}, not {first['input']!r}."
+        problem = _PLAINER.get(first["type"], first["msg"])
+        cause = first.get("ctx", {}).get("error") or f"{key}: {problem}, not {first['input']!r}."
         raise InputError(str(cause)) from error
 
 

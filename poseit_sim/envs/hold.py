@@ -1,5 +1,6 @@
 """Active pose selection."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,8 @@ class HoldEnv(GraspingEnv):
 
     `options` can fix `object`, `grasp_point` (metres in the mesh's frame), `grip_force`, `mass` and
     `friction`. A grasp that fails to lift is drawn again, unless one of the last four is fixed: then
-    `info["labels"]` reports the drop, and the first step ends the episode.
+    `info["labels"]` reports the drop, and the first step ends the episode. How the object rests, and so the
+    closing axis through a fixed `grasp_point`, is still drawn from the seed.
 
     ## End
 
@@ -78,7 +80,7 @@ class HoldEnv(GraspingEnv):
         require_within("max_moves", max_moves, 1, 1000)
         require_within("move_cost", move_cost, 0, 1)
         super().__init__(*arguments, **keywords)
-        self.max_moves = max_moves
+        self.max_moves = operator.index(max_moves)
         self.move_cost = move_cost
         self.action_space = spaces.Discrete(POSES + 1)
         task = {

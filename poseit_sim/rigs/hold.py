@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from poseit_sim.errors import DivergedError, InputError, require_within
+from poseit_sim.errors import DivergedError, require_within
 from poseit_sim.frames import transform, transform_points
 from poseit_sim.physics.inertia import cross_matrix, twist_shift
 from poseit_sim.physics.trajectory import Trajectory, small_rotation_vector
@@ -48,7 +48,7 @@ class Hold:
 
     def __init__(self, trial: Trial, world: World, skip_rigid: bool) -> None:
         if trial.pinch is None:
-            raise InputError(f"The pads miss {trial.object.name} at that grasp point.")
+            raise DivergedError(f"At {trial.grip_force:g} N, {trial.object.name} sinks through the gel.")
         self.trial = trial
         self.grip_force = trial.grip_force
         self.pinch: Pinch | None = trial.pinch

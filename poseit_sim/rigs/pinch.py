@@ -15,7 +15,6 @@ _PAD_AXES = (np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]]), np.array([[0, -1, 0], 
 NEAR = -0.008
 # A jaw that finds nothing within this distance has lost the object.
 _MAX_ADVANCE = 0.008
-_MIN_WIDTH = -0.005
 
 
 def pad_T_tool(width: float, pad: int = 0) -> np.ndarray:
@@ -50,8 +49,6 @@ def close_jaws(
     if gel is None or plain is None or max(gel.advance, plain.advance) > _MAX_ADVANCE:
         return None
     width -= gel.advance + plain.advance
-    if width < _MIN_WIDTH:
-        return None
     plain_centre = plain.centre * (-1, 1)
     offset = np.linalg.norm(gel.centre - plain_centre) / 2
     along_y, along_z, twist = gel.push + plain.push * (-1, 1, -1)

@@ -107,3 +107,12 @@ def test_a_users_plate_is_held_by_its_faces_up_to_the_coulomb_limit(tmp_path, th
         observation, info = env.reset(seed=seed, options=options)
         assert info["labels"] == {"grasp": label}
         assert observation["gripper_width"] <= thickness
+
+
+def test_squeezing_a_wire_as_hard_as_possible_keeps_it(tmp_path):
+    trimesh.creation.cylinder(0.0005, 0.08).export(tmp_path / "wire.stl")
+    env = gym.make("PoseIt-HoldContinuous-v0", objects=tmp_path / "wire.stl", sensors=())
+    env.reset(seed=0)
+    for _ in range(10):
+        observation, _, _, _, info = env.step(np.array([0, 0, 0, 1]))
+    assert (observation["grip_force"], info["labels"]["pose"]) == (80, "pass")
