@@ -95,12 +95,12 @@ def emboss(
     face: Static,
 ):
     """Move each drawn cell of rows top to bottom - 1 by its face's relief."""
-    at, part = ti.Vector.zero(ti.i32, _RUN), ti.Matrix.zero(ti.f32, 2, _RUN)
+    at, part = ti.Vector.zero(ti.i32, _RUN), ti.Matrix.zero(ti.f32, 3, _RUN)
     view, inverse = ti.cast(view_and_inverse[0], ti.f32), ti.cast(view_and_inverse[1], ti.f32)
     for row in range(top, bottom):
         end = 0
         while end < face.shape[1]:
-            # A run of cells that see one face. The first loop over it is vectorised.
+            # A run of cells that see one face. On threads, only loops over local copies are vectorised.
             first, slot = end, face[row, end]
             limit = ti.min(first + _RUN, face.shape[1])
             while end < limit and face[row, end] == slot:
@@ -113,8 +113,10 @@ def emboss(
             axes *= ti.f32(tile[2])
             origin = ti.math.fract(axes @ ti.Vector([first, row, distance[row, first], 1.0]))
             for k in range(count):
-                deeper = distance[row, first + k] - distance[row, first]
-                turns = origin + axes[:, 0] * k + axes[:, 2] * deeper
+                part[2, k] = distance[row, first + k]
+            nearest = part[2, 0]
+            for k in range(count):
+                turns = origin + axes[:, 0] * k + axes[:, 2] * (part[2, k] - nearest)
                 turns -= ti.cast(turns, ti.i32)
                 place = ti.select(turns < 0, turns + 1, turns) * side
                 corner = ti.math.clamp(ti.cast(place, ti.i32), 0, side - 1)
@@ -122,8 +124,11 @@ def emboss(
                 at[k] = start + corner.y * side + corner.x
             for k in range(count):
                 height, along, down, bend = heights[at[k]]
-                height += part[0, k] * along + part[1, k] * (down + part[0, k] * bend)
-                distance[row, first + k] += shift * height
+                part[2, k] += shift * (
+                    height + (part[0, k] * along + part[1, k] * (down + part[0, k] * bend))
+                )
+            for k in range(count):
+                distance[row, first + k] = part[2, k]
 
 
 @ti.func

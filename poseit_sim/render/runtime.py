@@ -10,6 +10,7 @@ Taichi reads annotations as its own types and rejects `-> None`, so kernel modul
 import contextlib
 import functools
 import io
+import itertools
 import multiprocessing.util
 import os
 import shutil
@@ -166,6 +167,7 @@ def _program() -> Any:
 
 def _start() -> Any:
     global _own_runtime
+    before = _thread_ids()
     with contextlib.redirect_stdout(io.StringIO()):
         ti.init(
             arch=_arch,
@@ -176,10 +178,24 @@ def _start() -> Any:
             fast_math=False,  # Serial and parallel builds of a kernel must round alike.
             offline_cache_file_path=str(_cache_folder()),
         )
+    _spread_over_cores(_thread_ids() - before)
     _own_runtime = ti.lang.impl.get_runtime()
     # Stopping writes the cache. Unlike atexit, this also runs when a worker process ends.
     multiprocessing.util.Finalize(None, _stop, exitpriority=0)
     return _program()
+
+
+def _thread_ids() -> set[int]:
+    """Empty except on Linux."""
+    return {int(entry.name) for entry in Path("/proc/self/task").glob("*")}
+
+
+def _spread_over_cores(thread_ids: set[int]) -> None:
+    """A launch is so short that Linux often wakes all of its threads on one core, and leaves them there."""
+    if thread_ids and _threads == len(cores := sorted(os.sched_getaffinity(0))):
+        for thread_id, core in zip(sorted(thread_ids), itertools.cycle(cores)):
+            with contextlib.suppress(OSError):
+                os.sched_setaffinity(thread_id, {core})
 
 
 def _cache_folder() -> Path:
