@@ -1,7 +1,7 @@
 """Train PPO on either environment, and compare it with a random policy on objects that it has not seen.
 
-python examples/train_ppo.py PoseIt-Hold-v0 --steps 30000
-python examples/train_ppo.py PoseIt-HoldContinuous-v0 --steps 100000
+python examples/train_ppo.py PoseIt-Hold-v0 --steps 20000
+python examples/train_ppo.py PoseIt-HoldContinuous-v0 --steps 60000
 """
 
 import tempfile
@@ -29,7 +29,7 @@ def episode_return(env, act, seed):
 
 @click.command()
 @click.argument("env_id")
-@click.option("--steps", default=30_000)
+@click.option("--steps", default=20_000)
 @click.option("--test-episodes", default=100)
 @click.option("--plot", type=click.File("xb"), help="A new PNG file for the learning curve.")
 def main(env_id, steps, test_episodes, plot):
