@@ -47,7 +47,7 @@ class Timing:
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> "Timing":
-        """Grasp plus pose then lasts 6 to 16 s with a median of 9, as in the release."""
+        """Grasp plus pose then lasts about as long as in the release: 5 to 16 s, with a median of 9."""
         pace, pause = rng.lognormal([0, np.log(cls.pause)], [0.2, 0.7])
         return cls(float(np.clip(pace, 0.7, 1.5)), float(min(pause, 5.0)))
 
