@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from loky import cpu_count
 from tqdm import tqdm
 
 from poseit_sim.corpus.encoding import EncodedEpisode, as_json, encode_episode
@@ -18,11 +17,10 @@ from poseit_sim.corpus.files import PARTIAL_SUFFIX, installed_versions
 from poseit_sim.corpus.manifest import MANIFEST, Failure, Manifest, Origin, load_manifest
 from poseit_sim.corpus.reading import Corpus
 from poseit_sim.corpus.shards import read_summary, write_shard
-from poseit_sim.corpus.workers import map_in_order
+from poseit_sim.corpus.workers import map_in_order, worker_count
 from poseit_sim.errors import InputError, PoseItError, require_within
 
 MAX_EPISODES = 100_000_000
-MAX_WORKERS = 1024
 _SHARD_EPISODES = 64
 _SHARD_BYTES = 64 * 2**20
 # Saving the manifest after every shard would take time in the square of the corpus's size.
@@ -60,9 +58,8 @@ def build_corpus(
         joint_names: The columns of the ``joints`` stream.
         progress: Show a bar on standard error.
     """
-    workers = cpu_count() if workers is None else workers
     require_within("The number of episodes", episodes, 1, MAX_EPISODES)
-    require_within("The number of workers", workers, 1, MAX_WORKERS)
+    workers = worker_count(workers)
     folder = Path(out).expanduser()
     wanted = Manifest(
         origin=origin,

@@ -10,9 +10,9 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import cv2
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
-from poseit_sim.errors import PoseItError
+from poseit_sim.errors import PoseItError, require_within
 
 Result = TypeVar("Result")
 
@@ -21,8 +21,16 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Enough queued work that one slow episode does not leave the other workers idle.
 _QUEUED_PER_WORKER = 8
+_MAX_WORKERS = 1024
 
 _job: Callable[[int], Any]
+
+
+def worker_count(workers: int | None) -> int:
+    """All cores, unless a number is given."""
+    workers = cpu_count() if workers is None else workers
+    require_within("The number of workers", workers, 1, _MAX_WORKERS)
+    return workers
 
 
 def map_in_order(

@@ -72,6 +72,14 @@ class GraspingEnv(gym.Env[Observation, Any]):
         """The simulator's state, for oracles. `cycle.branch()` looks ahead without changing it."""
         return self._cycle
 
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._grasp(options)
+        self._draw_task()
+        return self._observe(), self._info()
+
     def render(self) -> Any:
         """The front camera beside the GelSight. With `human`, every motion is shown as it happens."""
         if self.render_mode != "rgb_array":
@@ -115,6 +123,10 @@ class GraspingEnv(gym.Env[Observation, Any]):
         self._readings.begin(self._preset, self._cycle, trace, self.np_random)
         self._running = True
         self._play(trace)
+
+    def _draw_task(self) -> None:
+        """Set up what is to be done with the object, once it has been lifted."""
+        raise NotImplementedError
 
     def _draw_force(self, trial: Trial) -> float:
         """About what the load needs on a typical surface, which leaves the true margin for touch to find.

@@ -90,14 +90,9 @@ class HoldEnv(GraspingEnv):
         }
         self.observation_space = spaces.Dict(self._readings.spaces() | task)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._grasp(options)
+    def _draw_task(self) -> None:
         self._usefulness = self.np_random.random(POSES, np.float32) * _MOST_USEFUL
         self._moves = 0
-        return self._observe(), self._info()
 
     def step(self, action: Any) -> StepResult:
         index = np.asarray(action)

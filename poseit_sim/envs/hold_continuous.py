@@ -79,17 +79,12 @@ class HoldContinuousEnv(GraspingEnv):
         task = {name: spaces.Box(-4, 4, (3,)) for name in ("wrist", "wrist_velocity", "to_goal")}
         self.observation_space = spaces.Dict(self._readings.spaces() | task)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._grasp(options)
+    def _draw_task(self) -> None:
         self._wrist = Wrist(self.cycle.time_step, 1 / CONTROL_RATE)
         self._goal: Any = np.zeros(3)
         while self._distance() < _LEAST_GOAL_DISTANCE:
             self._goal = self.np_random.uniform(*WRIST_LIMITS)
         self._steps = 0
-        return self._observe(), self._info()
 
     def step(self, action: Any) -> StepResult:
         command = np.asarray(action)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
-import platformdirs
 from filelock import FileLock
 
 from poseit_sim.corpus.files import write_atomically
+from poseit_sim.paths import cache_folder
 
 
 def content_key(*parts: str | np.ndarray) -> str:
@@ -23,7 +23,7 @@ def content_key(*parts: str | np.ndarray) -> str:
 
 def remembered(kind: str, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
     """An entry that is missing or damaged is computed again."""
-    folder = platformdirs.user_cache_path("poseit-sim", appauthor=False) / kind
+    folder = cache_folder() / kind
     with suppress(OSError, ValueError, EOFError):
         return np.load(folder / f"{key}.npy", allow_pickle=False)
     array, file = compute(), io.BytesIO()

@@ -107,7 +107,7 @@ def bench(
         estimate_only: For the paper's models: run nothing, and return ``estimate`` in seconds.
         progress: Show the estimate and progress bars on standard error.
     """
-    _require_free(out, RESULT, _PREDICTIONS)
+    require_free(out, RESULT, _PREDICTIONS)
     require_seed(seed)
     question, corpus, examples = open_examples(task, corpus, window)
     used = split(task, examples, protocol, budget)
@@ -169,7 +169,7 @@ def score(
 
     The result calls the model ``name``, by default the file's.
     """
-    _require_free(out, RESULT)
+    require_free(out, RESULT)
     question, corpus, examples = open_examples(task, corpus, window)
     used = split(task, examples, protocol, budget)
     predicted = read_predictions(Path(predictions), question, examples, used)
@@ -255,7 +255,7 @@ def _overlap(checkpoint: Checkpoint, examples: Sequence[Example]) -> dict[str, A
     }
 
 
-def _require_free(out: str | Path | None, *names: str) -> None:
+def require_free(out: str | Path | None, *names: str) -> None:
     if out is not None:
         if Path(out).is_file():
             raise InputError(f"{out} is a file. Results go in a folder.")

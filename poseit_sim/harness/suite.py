@@ -13,7 +13,7 @@ from poseit_sim.harness.paper import Estimate, PaperRun
 from poseit_sim.harness.reported import BACKBONE, Cell
 from poseit_sim.harness.result_files import load_result
 from poseit_sim.harness.results import RESULT, aligned, describe_examples, with_brackets
-from poseit_sim.harness.runs import bench, open_examples, require_seed
+from poseit_sim.harness.runs import bench, open_examples, require_free, require_seed
 from poseit_sim.harness.splits import split
 from poseit_sim.harness.training import limited_to
 from poseit_sim.models.backbone import Backbone
@@ -42,8 +42,7 @@ def bench_suite(
         raise unknown_choice("suite", suite, ["paper"])
     if task != "stability":
         raise InputError(f"The paper suite is for the stability task, not {task}.")
-    if out is not None and Path(out).is_file():
-        raise InputError(f"{out} is a file. Results go in a folder.")
+    require_free(out)
     require_seed(seed)
     _, corpus, examples = open_examples(task, corpus, None)
     split(task, examples, "zero-shot", budget)

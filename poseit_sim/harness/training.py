@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from loky import cpu_count
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from poseit_sim.corpus.building import MAX_WORKERS
-from poseit_sim.errors import InputError, require_within
+from poseit_sim.corpus.workers import worker_count
+from poseit_sim.errors import InputError
 from poseit_sim.harness.cache import content_key, remembered
 from poseit_sim.harness.splits import Fold, Split
 from poseit_sim.harness.tasks import Example, Task
@@ -23,21 +22,15 @@ def targets_of(examples: Sequence[Example]) -> np.ndarray:
     return np.array([example.target for example in examples])
 
 
-def _worker_count(workers: int | None) -> int:
-    workers = cpu_count() if workers is None else workers
-    require_within("The number of workers", workers, 1, MAX_WORKERS)
-    return workers
-
-
 def limited_to(workers: int | None) -> AbstractContextManager[Any]:
     """Holds torch and NumPy to that many threads, if given."""
-    return threadpool_limits(None if workers is None else _worker_count(workers))
+    return threadpool_limits(None if workers is None else worker_count(workers))
 
 
 def extract_features(
     model: Any, task: Task, examples: Sequence[Example], workers: int | None = None, progress: bool = False
 ) -> np.ndarray:
-    workers = _worker_count(workers)
+    workers = worker_count(workers)
     with ThreadPoolExecutor(workers) as pool:
         apply = pool.map if workers > 1 and getattr(model, "thread_safe", False) else map
         rows = apply(lambda example: model.features(task.readings(example)), examples)

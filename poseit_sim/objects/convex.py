@@ -8,11 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import vhacdx
 from scipy.spatial import ConvexHull
 
 from poseit_sim.mesh import Mesh
+from poseit_sim.paths import cache_folder
 
 HULL_POINTS = 100
 PART_POINTS = 64
@@ -25,10 +25,6 @@ _VHACD = {
     "shrinkWrap": True,
     "asyncACD": False,
 }
-
-
-def cache_folder() -> Path:
-    return platformdirs.user_cache_path("poseit-sim", appauthor=False)
 
 
 def reduced_hull(points: np.ndarray, limit: int = HULL_POINTS) -> np.ndarray:

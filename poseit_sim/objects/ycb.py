@@ -13,10 +13,9 @@ from scipy.spatial import KDTree
 
 from poseit_sim.errors import InputError
 from poseit_sim.mesh import Mesh
-from poseit_sim.objects.convex import cache_folder
 from poseit_sim.objects.grasp_object import GraspObject, uniform_object
 from poseit_sim.objects.mesh_files import read_mesh
-from poseit_sim.paths import ASSETS
+from poseit_sim.paths import ASSETS, cache_folder
 
 _TEXTURED_FILES = ("textured.obj", "textured.mtl", "texture_map.png")
 _SAME_VERTEX = 1e-5

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from poseit_sim.physics.bullet import pybullet
+from poseit_sim.physics.bullet import BASE, pose_matrix, pybullet
 from poseit_sim.physics.inertia import GRAVITY, Inertia
 from poseit_sim.physics.robot import Robot
 
 # PyBullet pads every convex hull by this much.
 HULL_MARGIN = 0.001
 _HARD_SURFACE_FRICTION = 0.4
-_BASE = -1
 
 
 @dataclass(frozen=True)
@@ -106,8 +105,8 @@ class World:
     def push_body(self, force: list[float], torque: list[float], point: list[float]) -> None:
         """Apply a wrench, in world axes, during the next step."""
         client, frame = self.client, pybullet.WORLD_FRAME
-        pybullet.applyExternalForce(self.body_id, _BASE, force, point, frame, client)
-        pybullet.applyExternalTorque(self.body_id, _BASE, torque, frame, client)
+        pybullet.applyExternalForce(self.body_id, BASE, force, point, frame, client)
+        pybullet.applyExternalTorque(self.body_id, BASE, torque, frame, client)
 
     def step(self, targets: list[float]) -> tuple[np.ndarray, np.ndarray]:
         """Drive the joints to `targets` in one step. Returns `world_T_body` and its (2, 3) world twist."""
@@ -122,9 +121,7 @@ class World:
             physicsClientId=client,
         )
         pybullet.stepSimulation(client)
-        (x, y, z), quaternion = pybullet.getBasePositionAndOrientation(self.body_id, client)
-        axes = pybullet.getMatrixFromQuaternion(quaternion)
-        pose = np.array((*axes[:3], x, *axes[3:6], y, *axes[6:], z, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
+        pose = pose_matrix(*pybullet.getBasePositionAndOrientation(self.body_id, client))
         return pose, np.array(pybullet.getBaseVelocity(self.body_id, client))
 
     def contacts(self) -> tuple[bool, np.ndarray | None]:
@@ -147,7 +144,7 @@ class World:
     def _add_box(self, box: Box) -> None:
         shape = self._call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=box.size / 2)
         box_id = self._call("createMultiBody", 0, shape, basePosition=box.centre, useMaximalCoordinates=True)
-        self._call("changeDynamics", box_id, _BASE, lateralFriction=_HARD_SURFACE_FRICTION)
+        self._call("changeDynamics", box_id, BASE, lateralFriction=_HARD_SURFACE_FRICTION)
 
     def _add_body(self, inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
         first, *others = [
@@ -172,12 +169,12 @@ class World:
             linkJointAxis=[(0, 0, 1)] * count,
         )
         # Bullet multiplies the two bodies' coefficients, so the surface that is met decides.
-        for link in range(_BASE, count):
+        for link in range(BASE, count):
             self._call("changeDynamics", self.body_id, link, lateralFriction=1.0)
         self._call(
             "changeDynamics",
             self.body_id,
-            _BASE,
+            BASE,
             mass=inertia.mass,
             localInertiaDiagonal=inertia.moments.tolist(),
             linearDamping=0,

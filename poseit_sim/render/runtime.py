@@ -23,9 +23,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
 from poseit_sim.errors import InputError, require_within
+from poseit_sim.paths import cache_folder
 
 os.environ.setdefault("TI_SKIP_VERSION_CHECK", "ON")
 os.environ.setdefault("ENABLE_TAICHI_HEADER_PRINT", "0")
@@ -176,7 +176,7 @@ def _start() -> Any:
             cpu_max_num_threads=_threads,
             make_cpu_multithreading_loop=False,  # It gives loops of under 512 turns to one thread.
             fast_math=False,  # Serial and parallel builds of a kernel must round alike.
-            offline_cache_file_path=str(_cache_folder()),
+            offline_cache_file_path=str(_kernel_folder()),
         )
     _spread_over_cores(_thread_ids() - before)
     _own_runtime = ti.lang.impl.get_runtime()
@@ -198,8 +198,8 @@ def _spread_over_cores(thread_ids: set[int]) -> None:
                 os.sched_setaffinity(thread_id, {core})
 
 
-def _cache_folder() -> Path:
-    folder = platformdirs.user_cache_path("poseit-sim") / "kernels"
+def _kernel_folder() -> Path:
+    folder = cache_folder() / "kernels"
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         # Taichi guards its cache with a file that a killed process leaves behind, which disables it for good.

@@ -6,6 +6,7 @@ The world frame is the UR5e's base frame on the table top: x towards the front c
 import numpy as np
 import tomli
 
+from poseit_sim.objects import Jaws
 from poseit_sim.paths import ASSETS
 from poseit_sim.physics.robot import Robot
 from poseit_sim.physics.trajectory import Trajectory
@@ -16,7 +17,7 @@ JOINT_NAMES = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "
 JAW_NAMES = ("gel_jaw", "plain_jaw")
 FINGERS = ("gel_finger", "plain_finger")
 MAX_JOINT_SPEED = np.pi
-MAX_OPENING = 0.11
+MAX_OPENING = Jaws().max_opening
 GRIP_FORCE_RANGE = (5.0, 80.0)
 HOLDING_HEIGHT = 0.40
 

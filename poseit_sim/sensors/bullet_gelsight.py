@@ -9,8 +9,8 @@ from scipy.optimize import brentq
 from poseit_sim.errors import InputError, unknown_choice
 from poseit_sim.frames import transform, transform_points
 from poseit_sim.mesh import Mesh
-from poseit_sim.physics.bullet import pybullet
-from poseit_sim.sensors.bullet_visuals import BASE, link_meshes, link_poses
+from poseit_sim.physics.bullet import BASE, pybullet
+from poseit_sim.sensors.bullet_visuals import link_meshes, link_poses
 from poseit_sim.sensors.gelsight import GelLoad, GelReading, GelSight
 
 # Collision shapes are coarser than visual ones, so a surface this many metres from the gel may be touching.

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pybullet_data
@@ -13,9 +12,8 @@ from poseit_sim.errors import InputError
 from poseit_sim.frames import from_xyz_xyzw
 from poseit_sim.mesh import Mesh
 from poseit_sim.objects.looks import joined_looks
-from poseit_sim.physics.bullet import pybullet
+from poseit_sim.physics.bullet import BASE, pose_matrix, pybullet
 
-BASE = -1
 _MAXIMAL_COORDINATES = 1
 _PLANE_SIDE = 200.0
 
@@ -59,22 +57,16 @@ def link_poses(client: int, body: int, links: Iterable[int]) -> list[np.ndarray]
 
 def _link_pose(client: int, body: int, link: int) -> np.ndarray:
     if link == BASE:
-        world_T_inertial = _matrix(*pybullet.getBasePositionAndOrientation(body, physicsClientId=client))
+        world_T_inertial = pose_matrix(*pybullet.getBasePositionAndOrientation(body, physicsClientId=client))
         return world_T_inertial @ np.linalg.inv(_link_T_inertial(client, body, BASE))
     state = pybullet.getLinkState(body, link, computeForwardKinematics=True, physicsClientId=client)
-    return _matrix(*state[4:6])
+    return pose_matrix(*state[4:6])
 
 
 def _link_T_inertial(client: int, body: int, link: int) -> np.ndarray:
     dynamics = pybullet.getDynamicsInfo(body, link, physicsClientId=client)
     # For a body in maximal coordinates, PyBullet leaves this pose unset.
-    return np.eye(4) if dynamics[10] == _MAXIMAL_COORDINATES else _matrix(*dynamics[3:5])
-
-
-def _matrix(position: Any, quaternion: Any) -> np.ndarray:
-    # Several times faster than SciPy's rotations, and a frame needs one for every link.
-    r, (x, y, z) = pybullet.getMatrixFromQuaternion(quaternion), position
-    return np.array([(*r[:3], x), (*r[3:6], y), (*r[6:], z), (0, 0, 0, 1)])
+    return np.eye(4) if dynamics[10] == _MAXIMAL_COORDINATES else pose_matrix(*dynamics[3:5])
 
 
 def _primitive(kind: int, dimensions: tuple[float, float, float], segments: int) -> trimesh.Trimesh:
