@@ -9,6 +9,7 @@ from poseit_sim.physics.inertia import Inertia
 from poseit_sim.physics.world import World
 from poseit_sim.rigs import arm, motions
 from poseit_sim.rigs.motions import Shake
+from poseit_sim.rigs.wrist import WRIST_LIMITS
 
 STEP = 1 / 120
 FASTEST_PACE = 0.7
@@ -60,7 +61,9 @@ def test_the_arm_never_meets_the_table_or_itself(world, every_motion):
     chain = [-1, *(world.link_index[name] for name in list(arm.ROBOT.joint_above)[:8])]
     pairs = [(a, b) for i, a in enumerate(chain) for b in chain[i + 2 :]]
     pairs += itertools.product(chain[:-1], (world.link_index[finger] for finger in arm.FINGERS))
-    for joints in np.concatenate([motion[::25] for motion in every_motion]):
+    wrist_range = list(itertools.product(*np.linspace(*WRIST_LIMITS, 7).T))
+    steered = arm.HOLDING_POSES[1] + np.pad(wrist_range, ((0, 0), (3, 0)))
+    for joints in np.concatenate([steered, *(motion[::25] for motion in every_motion)]):
         world.place_robot([*joints, 0.055, 0.055])
         assert {
             point[3] for point in pybullet.getClosestPoints(robot, table, 0.01, physicsClientId=world.client)
