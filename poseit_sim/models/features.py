@@ -1,6 +1,7 @@
 """The default model's inputs. A sensor that an episode lacks gives NaN."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from poseit_sim.models import gel
 from poseit_sim.models.interface import Readings
@@ -8,6 +9,7 @@ from poseit_sim.models.interface import Readings
 _WINDOW_FRAMES = 8
 _PHASE_FRAMES = 4
 _SETTLED_SECONDS = 0.3
+_SMOOTHED_SAMPLES = 15
 _FORCE_NOISE = 0.05
 _TORQUE_NOISE = 0.002
 
@@ -20,16 +22,31 @@ def window_features(readings: Readings) -> np.ndarray:
 
 
 def grasp_features(readings: Readings) -> np.ndarray:
-    """The grip, and the load, width and contact in each phase that the task shows."""
+    """The grip, the load at the lift, and the width and contact in each phase that the task shows."""
+    spans = _spans(readings)
+    grip = max(readings.meta.get("grip_force") or np.nan, _FORCE_NOISE)
+    widths = [_width(readings, start, stop) for start, stop in spans]
+    return np.concatenate(
+        [np.log([grip]), _lift(readings, *spans[0], grip), *widths, _touch(readings, spans)]
+    )
+
+
+def resting_wrenches(readings: Readings) -> np.ndarray:
+    """The wrench at the end of the first phase and of the last."""
+    spans = _spans(readings)
+    return np.concatenate([_settled(readings, "wrench", stop, 6) for _, stop in (spans[0], spans[-1])])
+
+
+def log_torque(torque: np.ndarray) -> np.ndarray:
+    return np.log(np.abs(torque) + _TORQUE_NOISE)
+
+
+def _spans(readings: Readings) -> list[tuple[float, float]]:
     starts = sorted(readings.phases.values())
     spans = list(zip(starts, [*starts[1:], np.inf], strict=True))
     # The grasp phase is read from the lift on: before it, the gel changes because the jaws close.
     spans[0] = (readings.meta.get("grip_time", spans[0][0]), spans[0][1])
-    grip = max(readings.meta.get("grip_force") or np.nan, _FORCE_NOISE)
-    parts = [np.log([grip])]
-    for start, stop in spans:
-        parts += [_load(readings, stop, grip), _width(readings, start, stop)]
-    return np.concatenate([*parts, _touch(readings, spans)])
+    return spans
 
 
 def _settled(readings: Readings, stream: str, stop: float, size: int) -> np.ndarray:
@@ -42,13 +59,15 @@ def _settled(readings: Readings, stream: str, stop: float, size: int) -> np.ndar
     )
 
 
-def _load(readings: Readings, stop: float, grip: float) -> np.ndarray:
-    """Slip depends on load over grip, which is a difference of these logarithms."""
-    wrench = _settled(readings, "wrench", stop, 6)
-    force = np.linalg.norm(wrench[:3]) + _FORCE_NOISE
-    torque = np.linalg.norm(wrench[3:]) + _TORQUE_NOISE
-    magnitudes = np.log(np.abs(wrench[3:]) + _TORQUE_NOISE)
-    return np.r_[wrench, magnitudes, np.log([force, force / grip, torque / grip])]
+def _lift(readings: Readings, start: float, stop: float, grip: float) -> np.ndarray:
+    """Slip depends on load over grip, a difference of logarithms. A pivot lowers the torque from its peak."""
+    wrench, peak = _settled(readings, "wrench", stop, 6), np.full(3, np.nan)
+    if "wrench" in readings and len(lift := readings["wrench"].between(start, stop)):
+        peak = np.abs(uniform_filter1d(lift[:][:, 3:], _SMOOTHED_SAMPLES, axis=0)).max(axis=0)
+    force = np.log(np.linalg.norm(wrench[:3]) + _FORCE_NOISE)
+    torques = log_torque(np.r_[wrench[3:], np.linalg.norm(wrench[3:])])
+    loads = np.r_[force, torques]
+    return np.r_[wrench, loads, loads - np.log(grip), log_torque(peak[:2]) - torques[:2]]
 
 
 def _width(readings: Readings, start: float, stop: float) -> np.ndarray:
