@@ -31,10 +31,9 @@ class Estimate:
     training: float
 
     def __str__(self) -> str:
-        return (
-            f"Estimate: {_duration(self.features)} for features, unless they are cached, then "
-            f"{_duration(self.reading + self.training)} to train, less any folds already done."
-        )
+        features = f"{_duration(self.features)} for features, unless they are cached, then "
+        training = f"{_duration(self.reading + self.training)} to train, less any folds already done."
+        return f"Estimate: {features if self.features else ''}{training}"
 
 
 class PaperRun:

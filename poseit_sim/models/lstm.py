@@ -11,9 +11,10 @@ _DROPOUT = 0.1
 class Lstm(nn.Module):
     """Two bidirectional layers, and a linear function of the output at the last step.
 
-    It equals ``head(lstm(steps)[0][-1])``, with less work. Each direction projects all its steps in one
-    product, in the steps' precision, and no gradient is taken for the steps. The second layer's backward
-    direction starts at the last step, so only that step is run. Weights and cell states stay float32.
+    It equals ``head(lstm(steps)[0][-1])``, with less work on a processor. There each direction projects all
+    its steps in one product, in the steps' precision, and no gradient is taken for the steps. The second
+    layer's backward direction starts at the last step, so only that step is run. Weights and cell states
+    stay float32.
     """
 
     def __init__(self, features: int, hidden: int = HIDDEN) -> None:
@@ -22,6 +23,15 @@ class Lstm(nn.Module):
         self.head = nn.Linear(2 * hidden, 1)
 
     def forward(self, steps: torch.Tensor) -> torch.Tensor:
+        # Launching each step's small kernels would take a GPU longer than cuDNN's extra work does.
+        return self._fused(steps) if steps.is_cuda else self._stepwise(steps)
+
+    def _fused(self, steps: torch.Tensor) -> torch.Tensor:
+        with torch.autocast("cuda", steps.dtype, enabled=steps.dtype != torch.float32):
+            last = self.lstm(steps)[0][-1]
+        return self.head(last.float()).squeeze(1)
+
+    def _stepwise(self, steps: torch.Tensor) -> torch.Tensor:
         first = torch.cat([torch.stack(self._run(steps, name)) for name in ("l0", "l0_reverse")], dim=2)
         first = functional.dropout(first, _DROPOUT, self.training)
         last = torch.cat([self._run(first, "l1")[-1], self._run(first[-1:], "l1_reverse")[0]], dim=1)

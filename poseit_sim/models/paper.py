@@ -46,6 +46,8 @@ class PaperModel:
     ) -> None:
         self._features, self._recipe, self._hardware = features, recipe, hardware
         self.resume_key = repr((recipe, hardware))
+        # A GPU waits for frames to be decoded. On a processor, the backbone fills every core by itself.
+        self.thread_safe = hardware.device == "cuda"
 
     def features(self, readings: Readings) -> np.ndarray:
         return self._features(readings)
