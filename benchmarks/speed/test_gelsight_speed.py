@@ -78,3 +78,15 @@ def test_first_frame(time_ours):
     time_ours(
         lambda: subprocess.run([sys.executable, "-c", script], check=True), "Python's start to first frame"
     )
+
+
+@each_size
+@each_scene
+def test_gelsight_on_a_gpu(time_ours, size, scene):
+    """This comes last, since it moves the process's kernels to the GPU."""
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("torch finds no CUDA GPU")
+    gel, depth = GelSight("poseit", size, "cuda"), torch.tensor(depth_maps(scene, size, 256), device="cuda")
+    case = f"GelSight {size[1]}x{size[0]}"
+    time_ours(lambda: gel.render(depth, LOAD)[-1, -1, -1, -1].item(), case, scene, "GPU, batch 256", 256)
