@@ -42,3 +42,23 @@ def gelsight(
 
     result = calibrate_gelsight(source, out, ball_radius_mm, mm_per_pixel, background, like)
     report(as_json, result, describe(result))
+
+
+@calibrate.command()
+@click.argument("source", metavar="CSV", type=PATH)
+@click.option("--out", type=PATH, required=True, help="The preset file to write, such as my-biotac.json.")
+@click.option(
+    "--test", metavar="CSV", type=PATH, help="Another run to score on.  [default: held-out presses]"
+)
+@click.option("--credit", help="Whose recording it is, to be kept in the preset.")
+@json_option
+def biotac(source: Path, out: Path, test: Path | None, credit: str | None, as_json: bool) -> None:
+    """Fit a BioTac to at least 5 presses of a plate or a probe.
+
+    For a plate, CSV has the columns pdc, e1 to e19, dir_x, dir_y and dir_z, and starts with 200 untouched
+    rows. For a probe, it has the columns of the recording of Ruppel et al. (2018).
+    """
+    from real2sim.calibration.biotac import calibrate_biotac, describe
+
+    result = calibrate_biotac(source, out, test, credit)
+    report(as_json, result, describe(result))
