@@ -1,6 +1,7 @@
 """real2sim import."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -70,3 +71,49 @@ def poseit(
     report_corpus(as_json, corpus.summary() | {"release": comparison})
     if not as_json:
         click.echo(describe_comparison(comparison))
+
+
+@import_.command("object-in-hand")
+@click.argument("source", type=PATH)
+@click.argument("out", type=PATH)
+@click.option(
+    "--repository",
+    type=PATH,
+    required=True,
+    help="Your copy of github.com/elevenjiang1/ObjectInHand-Dataset, for its meshes, splits and calibration.",
+)
+@click.option("--objects", default="", metavar="A,B,...", help="Such as pear,sugar.  [default: all found]")
+@click.option(
+    "--frame",
+    "frames",
+    multiple=True,
+    metavar="OBJECT=CANDIDATE",
+    help="Take an object's poses to be in the mesh, transform_pose or sensor frame. May be repeated.",
+)
+@click.option(
+    "--fps", default=30.0, show_default=True, help="The rate of extracted frames. Bags carry theirs."
+)
+@click.option(
+    "--ycb-textures",
+    metavar="FOLDER",
+    help="Textured YCB scans, or 'fetched', to tell the front of the mustard bottle from its back.",
+)
+@_lossless_option
+@click.option("--workers", type=int, help="How many cores to use.  [default: all, up to 8]")
+@json_option
+def object_in_hand(
+    source: Path, out: Path, objects: str, frames: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
+    """Import ObjectInHand: its finetune or extracted folders, or its raw bags.
+
+    SOURCE holds the objects' folders, such as pear, or is one of them. Pictures of each object's mesh over
+    its frames go into OUT-overlays. This importer has not yet been run on the release's own files.
+    """
+    from real2sim.importers.object_in_hand import describe_objects, import_object_in_hand
+
+    names = objects.lower().replace(",", " ").split()
+    forced = dict(frame.lower().partition("=")[::2] for frame in frames)
+    corpus, found = import_object_in_hand(source, out, objects=names, frames=forced, **options)
+    report_corpus(as_json, corpus.summary() | {"objects": found})
+    if not as_json:
+        click.echo(describe_objects(found))

@@ -7,7 +7,8 @@ from pathlib import Path
 from loky import cpu_count
 
 from poseit_sim.corpus import Corpus, Episode, build_corpus
-from poseit_sim.errors import InputError, PoseItError, require_within, unknown_choice
+from poseit_sim.errors import require_within, unknown_choice
+from real2sim.importers.failures import listed_if_broken
 from real2sim.importers.poseit import cameras, signals
 from real2sim.importers.poseit.release import CAMERAS, EPISODE_NAME, OPTIONAL_ENTRIES, POSES
 from real2sim.importers.poseit.sources import Copy, EpisodeFiles, find_episodes, fingerprint
@@ -18,10 +19,6 @@ _MAX_FRAMES = 200
 _MOST_DEFAULT_WORKERS = 12
 # When the jaws have closed in both episodes whose gripper readings have been published.
 _TYPICAL_GRIP_TIME = 3.0
-
-
-class BrokenEpisode(PoseItError):
-    """Left out of the corpus, and listed among its failures."""
 
 
 def import_poseit(
@@ -72,13 +69,8 @@ def import_poseit(
 
 def _attempt(episodes: list[tuple[str, list[Copy]]], frames: int, entries: list[str], index: int) -> Episode:
     name, copies = episodes[index]
-    try:
+    with listed_if_broken(name):
         return _episode(name, EpisodeFiles(copies), frames, entries)
-    except ValueError as error:
-        raise BrokenEpisode(f"{name}: {error}") from error
-    except OSError as error:
-        # A disk that went away says nothing about the episode, and a failure would never be tried again.
-        raise InputError(f"Cannot read {name}: {error}. The same command resumes from here.") from error
 
 
 def _episode(name: str, files: EpisodeFiles, frames: int, entries: list[str]) -> Episode:
