@@ -10,20 +10,21 @@ import click
 from poseit_sim.cli.common import PATH, json_option, report, workers_option
 from poseit_sim.errors import InputError
 
-_TASKS = "TASK is stability, slip or pose-selection."
+_TASKS = "TASK is stability, slip, pose-selection or in-hand-pose."
 _MODELS = (
     "features, majority, first-frame, package.module:factory, or the paper's lstm-drs, lstm, lstm-p, lstm-wc "
-    "or linear."
+    "or linear. For in-hand-pose: tracker, mean-pose, or the paper's tactile, vision, fusion or select-lstm."
 )
-_SET_BY_A_SUITE = ("model", "inputs", "protocol", "pretrained", "train_episodes", "window")
+_SET_BY_A_SUITE = ("model", "inputs", "pretrained", "train_episodes", "window")
 
 _protocol = click.option(
     "--protocol",
     help="strict-objects, unseen-objects, random or zero-shot; for stability also unseen-poses or pose-group."
-    "  [default: strict-objects for stability, else unseen-objects]",
+    " For in-hand-pose: sequences, frames or zero-shot."
+    "  [default: strict-objects for stability, sequences for in-hand-pose, else unseen-objects]",
 )
 _budget = click.option(
-    "--budget", default="full", show_default=True, help="full, or quick for one short fold."
+    "--budget", default="full", show_default=True, help="full, or quick for short training and few folds."
 )
 _seed = click.option("--seed", default=0, show_default=True, help="For training. Splits do not depend on it.")
 
@@ -32,7 +33,8 @@ def _on_a_corpus(command: Callable[..., None]) -> Callable[..., None]:
     window = click.option(
         "--window", type=float, help="For slip: seconds read from each clip.  [default: shortest]"
     )
-    return click.argument("task")(click.argument("corpus", type=PATH)(window(command)))
+    objects = click.option("--objects", help="Use only these objects, with commas between.  [default: all]")
+    return click.argument("task")(click.argument("corpus", type=PATH)(objects(window(command))))
 
 
 def _find_models_here(model: str | None) -> None:
@@ -43,7 +45,7 @@ def _find_models_here(model: str | None) -> None:
 
 @click.command(epilog=_TASKS)
 @_on_a_corpus
-@click.option("--model", default="features", show_default=True, help="features or package.module:factory.")
+@click.option("--model", help="A built-in name or package.module:factory.  [default: features, or tracker]")
 @click.option("--out", type=PATH, required=True, help="A new checkpoint file (safetensors).")
 @_seed
 @workers_option
@@ -61,18 +63,23 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 
 @click.command(epilog=_TASKS)
 @_on_a_corpus
-@click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features]")
-@click.option("--inputs", help="For the paper's models: vision, tactile or both.  [default: both]")
+@click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features, or tracker]")
+@click.option("--inputs", help="For PoseIt's models: vision, tactile or both.  [default: both]")
+@click.option("--backbone", help="For PoseIt's models: a hub name or folder.  [default: microsoft/resnet-50]")
+@click.option("--suite", help="paper: every cell of PoseIt's Tables II and III, or of PoseFusion's Table I.")
 @click.option(
-    "--backbone", help="For the paper's models: a hub name or folder.  [default: microsoft/resnet-50]"
-)
-@click.option("--suite", help="paper: every cell of the PoseIt paper's Tables II and III.")
-@click.option(
-    "--estimate", "estimate_only", is_flag=True, help="For the paper's models: only print the cost."
+    "--estimate",
+    "estimate_only",
+    is_flag=True,
+    help="For the papers' models and tracker: only print the cost.",
 )
 @_protocol
 @_budget
-@click.option("--pretrained", type=PATH, help="A checkpoint to fine-tune, or to score as it is in zero-shot.")
+@click.option(
+    "--pretrained",
+    type=PATH,
+    help="A checkpoint, or sim for the shipped one, to fine-tune or to score in zero-shot.",
+)
 @click.option("--train-episodes", type=int, help="Train each fold on only this many episodes.")
 @click.option("--out", type=PATH, help="A folder for result.json and predictions.csv.")
 @_seed
@@ -109,7 +116,8 @@ def score(as_json: bool, **arguments: Any) -> None:
     """Score anyone's predictions, beside the baselines.
 
     PREDICTIONS is a CSV with the columns id and p_stable, or for pose-selection id and pose_1 to pose_16.
-    Under the paper's protocols it also has the column fold.
+    Under the paper's protocols it also has the column fold. For in-hand-pose it has a row for each frame: id,
+    x, y, z, qx, qy, qz and qw.
     """
     from poseit_sim import harness
 

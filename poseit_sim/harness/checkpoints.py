@@ -13,9 +13,11 @@ from poseit_sim.corpus.files import require_known_format, write_atomically
 from poseit_sim.errors import InputError
 from poseit_sim.harness.splits import name_hash
 from poseit_sim.harness.tasks import Example
+from poseit_sim.paths import ASSETS
 
 _RECORD = "poseit-sim"
 _STATE = "model/"
+_SHIPPED = "sim"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Checkpoint:
 
 def episode_hashes(examples: Sequence[Example]) -> np.ndarray:
     """The same for an episode in any corpus, whichever sensors and frames were stored."""
-    keys = (f"{each.id}/{each.object}/{each.episode.meta.get('grip_force')}" for each in examples)
+    keys = (f"{each.episode.name}/{each.object}/{each.episode.meta.get('grip_force')}" for each in examples)
     return np.array([name_hash(key) for key in keys], np.uint64)
 
 
@@ -44,6 +46,11 @@ def object_hashes(examples: Sequence[Example]) -> np.ndarray:
 
 
 def load_checkpoint(path: Path, task: str) -> Checkpoint:
+    """The name ``sim`` stands for the checkpoint that ships with the package."""
+    if str(path) == _SHIPPED:
+        path = ASSETS / "checkpoints" / f"{task}.safetensors"
+        if not path.is_file():
+            raise InputError(f"No checkpoint ships for the {task} task. `poseit-sim pretrain` writes one.")
     if not path.is_file():
         raise InputError(f"There is no checkpoint {path}. `poseit-sim pretrain` writes one.")
     try:

@@ -1,10 +1,11 @@
-"""Scores, with 95% intervals that treat the object as the unit of sampling."""
+"""Scores, with 95% intervals that treat the object, or for poses the sequence, as the unit of sampling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from scipy.special import ndtri, stdtrit
 
 _QUANTILE = 0.975
@@ -84,6 +85,31 @@ def first_choice(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarr
     chosen = predictions == predictions.max(axis=1, keepdims=True)
     held = (targets * chosen).sum(axis=1, keepdims=True) / chosen.sum(axis=1, keepdims=True)
     return {"first_choice_holds": Terms(held, np.ones_like(held))}
+
+
+def pose_errors(targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> dict[str, Terms]:
+    """Metres and radians between rows of xyz + xyzw, with no allowance for symmetry."""
+    turns = Rotation.from_quat(predictions[:, 3:]) * Rotation.from_quat(targets[:, 3:]).inv()
+    errors = {
+        "position_error": np.linalg.norm(predictions[:, :3] - targets[:, :3], axis=1),
+        "angular_error": turns.magnitude(),
+    }
+    return {name: Terms(each[:, None], np.ones((len(each), 1))) for name, each in errors.items()}
+
+
+def error_with_interval(terms: Terms, sequences: np.ndarray, most: float) -> dict[str, Any]:
+    """Student's interval on the logarithm of an error, from leaving out each sequence in turn.
+
+    Where an object has one sequence there is no variance, and the interval is from 0 to ``most``.
+    """
+    mean = float(np.mean(terms.hits.sum(axis=0) / terms.counts.sum(axis=0)))
+    names, groups = np.unique(sequences, return_inverse=True)
+    variance, most = _jackknife_variance(terms, groups), max(most, mean)
+    if np.isnan(variance):
+        return {"mean": mean, "ci95": [0.0, most]}
+    t = stdtrit(len(names) - terms.hits.shape[1], _QUANTILE)
+    factor = float(np.exp(t * np.sqrt(variance) / max(mean, _ROUNDING)))
+    return {"mean": mean, "ci95": [mean / factor, min(mean * factor, most)]}
 
 
 def with_interval(terms: Terms, objects: Sequence[str]) -> dict[str, Any]:

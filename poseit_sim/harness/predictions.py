@@ -9,9 +9,11 @@ import numpy as np
 from poseit_sim.corpus.tables import Row, read_table, table_bytes
 from poseit_sim.errors import InputError
 from poseit_sim.harness.splits import Split
-from poseit_sim.harness.tasks import Example, Task
+from poseit_sim.harness.tasks import IN_HAND, Example, Task
 
 _IDS_SHOWN = 5
+_FARTHEST_METRES = 10
+_QUATERNION_SLACK = 0.02
 
 # An id, with its fold where the protocol may score it more than once.
 _Key = tuple[str] | tuple[str, float]
@@ -44,7 +46,7 @@ def predictions_bytes(
 
 
 def read_predictions(path: Path, task: Task, examples: Sequence[Example], split: Split) -> np.ndarray:
-    """Probabilities in the order of the split's rows."""
+    """Probabilities or poses in the order of the split's rows."""
 
     def key_of(row: Row) -> _Key:
         return (row.text("id"), row.number("fold")) if split.repeated else (row.text("id"),)
@@ -63,13 +65,24 @@ def read_predictions(path: Path, task: Task, examples: Sequence[Example], split:
         )
     by_key = {}
     for row in rows:
-        by_key[key_of(row)] = values = [row.number(column) for column in task.columns]
-        for column, value in zip(task.columns, values, strict=True):
-            if not 0 <= value <= 1:
-                raise InputError(
-                    f"{row.where}: {column} is {row.text(column)}, not a probability from 0 to 1."
-                )
+        values = {column: row.number(column) for column in task.columns}
+        by_key[key_of(row)] = list(values.values())
+        (_require_pose if task.name == IN_HAND else _require_probabilities)(row, values)
     return np.array([by_key[key] for key in keys]).reshape(-1, *np.shape(examples[0].target))
+
+
+def _require_probabilities(row: Row, values: dict[str, float]) -> None:
+    for column, value in values.items():
+        if not 0 <= value <= 1:
+            raise InputError(f"{row.where}: {column} is {row.text(column)}, not a probability from 0 to 1.")
+
+
+def _require_pose(row: Row, values: dict[str, float]) -> None:
+    position, quaternion = np.split(list(values.values()), [3])
+    if not np.linalg.norm(position) <= _FARTHEST_METRES:
+        raise InputError(f"{row.where}: x, y and z must be in metres, within {_FARTHEST_METRES} of the hand.")
+    if not abs(np.linalg.norm(quaternion) - 1) <= _QUATERNION_SLACK:
+        raise InputError(f"{row.where}: qx, qy, qz and qw are not a unit quaternion.")
 
 
 def _header(task: Task, split: Split) -> list[str]:

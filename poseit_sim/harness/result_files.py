@@ -2,29 +2,34 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from poseit_sim.corpus.files import require_known_format
 from poseit_sim.errors import InputError
+from poseit_sim.harness.in_hand.scores import FINGER_COUNTS, OCCLUSIONS
 from poseit_sim.harness.results import RESULT
+from poseit_sim.harness.tasks import IN_HAND
 
 _MAX_BYTES = 64 * 2**20
 _Share = Annotated[float, Field(ge=0, le=1)]
+_Error = Annotated[float, Field(ge=0, le=1e6)]
+_Value = TypeVar("_Value")
 
 
-class _Score(BaseModel):
-    mean: _Share
-    ci95: tuple[_Share, _Share]
+class _Score(BaseModel, Generic[_Value]):
+    mean: _Value
+    ci95: tuple[_Value, _Value]
 
 
-class _Scored(BaseModel):
-    metrics: Annotated[dict[str, _Score], Field(min_length=1)]
+class _Scored(BaseModel, Generic[_Value]):
+    metrics: Annotated[dict[str, _Score[_Value]], Field(min_length=1)]
+    by_object: dict[str, dict[str, _Score[_Value]]] = {}
 
 
-class _Part(BaseModel):
-    mean: _Share
+class _Part(BaseModel, Generic[_Value]):
+    mean: _Value
     examples: int
 
 
@@ -50,13 +55,12 @@ class _Pretrained(BaseModel):
     examples: int
 
 
-class _Result(_Scored):
+class _Result(_Scored[_Value], Generic[_Value]):
     task: str
     origin: Literal["simulated", "recorded"]
     corpus: _Corpus
     examples: int
     objects: int
-    stable_share: _Share
     window: float | None
     model: str
     settings: dict[str, str]
@@ -66,9 +70,42 @@ class _Result(_Scored):
     protocol: str
     budget: str
     split: _Split
-    breakdowns: dict[str, dict[str, _Part]]
+    breakdowns: dict[str, dict[str, _Part[_Value]]]
     reliability: list[_Bin]
-    baselines: dict[str, _Scored]
+    baselines: dict[str, _Scored[_Value]]
+
+
+class _GraspResult(_Result[_Share]):
+    stable_share: _Share
+
+
+class _Errors(BaseModel):
+    position_error: _Error
+    angular_error: _Error
+
+
+class _Stage(_Errors):
+    side: _Error
+
+
+class _Corruption(BaseModel):
+    clean: _Errors
+    no_contact: _Errors
+    white_block: _Errors
+    white_block_stages: list[_Stage]
+
+
+_GridRow = Annotated[
+    list[_Errors | None], Field(min_length=len(FINGER_COUNTS), max_length=len(FINGER_COUNTS))
+]
+
+
+class _PoseResult(_Result[_Error]):
+    frames: PositiveInt
+    leaks: bool
+    authors_split: bool
+    grids: dict[str, Annotated[list[_GridRow], Field(min_length=len(OCCLUSIONS), max_length=len(OCCLUSIONS))]]
+    corruption: _Corruption | None
 
 
 def load_result(path: Path) -> dict[str, Any]:
@@ -78,7 +115,8 @@ def load_result(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         require_known_format(path, content["format_version"])
-        return _Result.model_validate(content).model_dump()
+        kind = _PoseResult if content.get("task") == IN_HAND else _GraspResult
+        return kind.model_validate(content).model_dump()
     except InputError:
         raise
     except ValidationError as error:

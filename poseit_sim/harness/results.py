@@ -10,10 +10,12 @@ from natsort import natsorted
 
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import FORMAT_VERSION, installed_versions
+from poseit_sim.harness.in_hand.running import Estimates
+from poseit_sim.harness.in_hand.scores import Scorer
 from poseit_sim.harness.metrics import Terms, correct, reliability, with_interval
 from poseit_sim.harness.reported import BACKBONE
-from poseit_sim.harness.splits import Split, split
-from poseit_sim.harness.tasks import Example, Task
+from poseit_sim.harness.splits import AUTHORS_TRAIN, LEAKING, Split, episodes_in, split
+from poseit_sim.harness.tasks import IN_HAND, Example, Task
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
 from poseit_sim.models.baselines import FirstFrame, GripForce
 
@@ -21,6 +23,15 @@ RESULT = "result.json"
 _TABULATED = 2
 _MOST_FORCES = 12
 _FORCE_BAND = 10
+# Errors, for which lower is better: the factor and the unit that they are shown in. Other metrics are shares.
+ERROR_UNITS = {
+    "position_error": (100, "cm"),
+    "angular_error": (1, "rad"),
+    "add": (100, "cm"),
+    "add_s": (100, "cm"),
+}
+LEAK_WARNING = "LEAKS: neighbouring frames are on both sides of the split, and crops are centred on the truth"
+_TITLES = {"auc": "AUC", "add": "ADD", "add_s": "ADD-S"}
 
 
 def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[str, Any]:
@@ -30,23 +41,34 @@ def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[
         "task": task.name,
         "origin": corpus.origin,
         "corpus": {"name": corpus.path.name, "digest": corpus.digest, "episodes": len(corpus)},
-        "examples": len(examples),
+        "examples": episodes_in(examples),
+        "frames": len(examples) if task.name == IN_HAND else None,
         "objects": len({example.object for example in examples}),
-        "stable_share": float(targets_of(examples).mean()),
+        "stable_share": None if task.name == IN_HAND else float(targets_of(examples).mean()),
         "window": round(examples[0].stop - examples[0].start, 4) if task.name == "slip" else None,
         "versions": installed_versions() | {"torch": version("torch")},
     }
 
 
-def evaluate(task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray) -> dict[str, Any]:
-    targets = targets_of(examples)[used.scored]
-    return {
+def evaluate(
+    task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray | Estimates
+) -> dict[str, Any]:
+    test = {
         "protocol": used.protocol,
         "budget": used.budget,
         "split": {
             "digest": used.digest(examples),
             "folds": [{role: len(side) for role, side in fold.sides.items()} for fold in used.folds],
         },
+    }
+    if isinstance(predictions, Estimates):
+        leaks = used.protocol == LEAKING
+        authors = leaks and all(AUTHORS_TRAIN in example.episode for example in examples)
+        return (
+            test | {"leaks": leaks, "authors_split": authors} | Scorer(examples, used).evaluate(predictions)
+        )
+    targets = targets_of(examples)[used.scored]
+    return test | {
         "metrics": _metrics(task, examples, used, predictions),
         "breakdowns": _breakdowns(task, examples, used, predictions),
         "reliability": reliability(targets, predictions, used.weights) if targets.ndim == 1 else [],
@@ -70,7 +92,10 @@ def describe(result: Mapping[str, Any]) -> str:
         describe_examples(result),
     ]
     if result["budget"] == "quick":
-        lines.append("QUICK budget: one fold, and short training. Not comparable with a full run")
+        cut = "short training" if result["task"] == IN_HAND else "one fold, and short training"
+        lines.append(f"QUICK budget: {cut}. Not comparable with a full run")
+    if result.get("leaks"):
+        lines.append(LEAK_WARNING)
     if is_ceiling(result):
         lines.append("A ceiling: this model reads the shake that it is asked about")
     if pretrained := result.get("pretrained"):
@@ -83,11 +108,25 @@ def describe(result: Mapping[str, Any]) -> str:
     names = list(result["metrics"])
     rows = [["", *(f"{metric_title(name)} [95%]" for name in names[:_TABULATED]), ""]]
     for name, entry in [(model_title(result), result), *result["baselines"].items()]:
-        scores = (with_brackets(entry["metrics"][metric]) for metric in names[:_TABULATED])
+        scores = (with_brackets(entry["metrics"][metric], metric) for metric in names[:_TABULATED])
         rows.append([name, *scores, entry.get("about", "")])
     lines += ["", *aligned(rows)]
-    if rest := [[metric_title(name), with_brackets(result["metrics"][name])] for name in names[_TABULATED:]]:
+    if rest := [
+        [metric_title(name), with_brackets(result["metrics"][name], name)] for name in names[_TABULATED:]
+    ]:
         lines += ["", f"Also for {model_title(result)}:", *aligned(rest)]
+    if len(by_object := result.get("by_object", {})) > 1:
+        rows = [
+            [name, *(with_brackets(each[metric], metric) for metric in names)]
+            for name, each in by_object.items()
+        ]
+        lines += ["", *aligned([["", *map(metric_title, names)], *rows])]
+    if corruption := result.get("corruption"):
+        rows = [
+            [metric_title(name), *(shown(corruption[name][metric], metric) for metric in names[:_TABULATED])]
+            for name in ("clean", "white_block", "no_contact")
+        ]
+        lines += ["", *aligned([["Over all frames", *map(metric_title, names[:_TABULATED])], *rows])]
     return "\n".join(lines)
 
 
@@ -100,12 +139,20 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def with_brackets(score: Mapping[str, Any]) -> str:
-    return "{:.1%} [{:.1%}, {:.1%}]".format(score["mean"], *score["ci95"])
+def shown(value: float, metric: str) -> str:
+    if metric not in ERROR_UNITS:
+        return f"{value:.1%}"
+    factor, unit = ERROR_UNITS[metric]
+    return f"{value * factor:.{3 if unit == 'rad' else 2}f}"
+
+
+def with_brackets(score: Mapping[str, Any], metric: str = "accuracy") -> str:
+    return "{} [{}, {}]".format(*(shown(value, metric) for value in (score["mean"], *score["ci95"])))
 
 
 def metric_title(name: str) -> str:
-    return "AUC" if name == "auc" else name.replace("_", " ")
+    title = _TITLES.get(name, name.replace("_", " "))
+    return f"{title} ({ERROR_UNITS[name][1]})" if name in ERROR_UNITS else title
 
 
 def model_title(result: Mapping[str, Any]) -> str:
@@ -120,10 +167,11 @@ def model_title(result: Mapping[str, Any]) -> str:
 
 
 def describe_examples(record: Mapping[str, Any]) -> str:
+    kind = f"{record['frames']} frames" if record.get("frames") else f"{record['stable_share']:.0%} stable"
     window = f", a window of {record['window']:.2f} s" if record["window"] else ""
     return (
         f"{record['examples']} of {record['corpus']['episodes']} {record['origin']} episodes, "
-        f"{record['objects']} objects, {record['stable_share']:.0%} stable{window}"
+        f"{record['objects']} objects, {kind}{window}"
     )
 
 

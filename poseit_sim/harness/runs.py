@@ -13,10 +13,11 @@ from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import require_new_file, write_atomically
 from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness.checkpoints import Checkpoint, episode_hashes, load_checkpoint, object_hashes
+from poseit_sim.harness.in_hand.running import Estimates, PoseFusionRun, PoseRun
 from poseit_sim.harness.predictions import predictions_bytes, read_predictions, splits_bytes
 from poseit_sim.harness.reported import BACKBONE
 from poseit_sim.harness.results import RESULT, best_constant, evaluate, provenance
-from poseit_sim.harness.splits import Split, split, with_fewer_episodes
+from poseit_sim.harness.splits import Fold, Split, episodes_in, split, with_fewer_episodes
 from poseit_sim.harness.tasks import Example, Task, task_named
 from poseit_sim.harness.training import (
     extract_features,
@@ -25,14 +26,14 @@ from poseit_sim.harness.training import (
     require_sides_to_validate,
     targets_of,
 )
-from poseit_sim.models import Model
-from poseit_sim.models.registry import BUILT_IN, DEFAULT, PAPER_MODELS, model_maker
+from poseit_sim.models.registry import IN_HAND, built_in, default_model, model_maker, paper_models
 
 if TYPE_CHECKING:
-    from poseit_sim.harness.paper import PaperRun
+    from poseit_sim.harness.paper import Estimate, PaperRun
 
 _MAX_SEED = 2**32 - 1
 _PREDICTIONS = "predictions.csv"
+Objects = str | Sequence[str] | None
 
 
 def pretrain(
@@ -40,7 +41,8 @@ def pretrain(
     corpus: Corpus | str | Path,
     *,
     out: str | Path,
-    model: str = DEFAULT,
+    model: str | None = None,
+    objects: Objects = None,
     window: float | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -49,21 +51,26 @@ def pretrain(
     """Train on every example of the corpus, write the checkpoint ``out``, and return its record."""
     require_new_file(Path(out))
     require_seed(seed)
-    question, corpus, examples = open_examples(task, corpus, window)
-    learner: Any = model_maker(model, task)()
-    if not hasattr(learner, "state_dict"):
-        raise InputError(f"The model {model} has no state_dict method, so it cannot be saved. {DEFAULT} can.")
-    targets = targets_of(examples)
-    if not np.ptp(targets):
-        label = "stable" if targets.all() else "unstable"
-        raise InputError(f"Every example of {corpus.path} is {label}. Training needs both labels.")
-    features = extract_features(learner, question, examples, workers, progress)
-    learner.fit(features, targets, np.random.default_rng(seed))
-    record = provenance(question, corpus, examples) | {
-        "model": model,
-        "seed": seed,
-        "features": features[0].size,
-    }
+    question, corpus, examples = open_examples(task, corpus, window, objects)
+    model, make_model = starting_point(model, task, None)
+    if not hasattr(learner := make_model(), "state_dict"):
+        raise InputError(
+            f"The model {model} has no state_dict method, so it cannot be saved. {default_model(task)} can."
+        )
+    record = provenance(question, corpus, examples) | {"model": model, "seed": seed}
+    if task == IN_HAND:
+        everything = Fold(np.arange(len(examples)), np.arange(0))
+        run = PoseRun(make_model, examples, Split("", "full", [everything], False), seed, None)
+        with limited_to(workers):
+            run.fit(learner, everything, np.random.default_rng(seed))
+    else:
+        targets = targets_of(examples)
+        if not np.ptp(targets):
+            label = "stable" if targets.all() else "unstable"
+            raise InputError(f"Every example of {corpus.path} is {label}. Training needs both labels.")
+        features = extract_features(learner, question, examples, workers, progress)
+        learner.fit(features, targets, np.random.default_rng(seed))
+        record["features"] = features[0].size
     Checkpoint(record, learner.state_dict(), episode_hashes(examples), object_hashes(examples)).save(
         Path(out)
     )
@@ -81,6 +88,7 @@ def bench(
     budget: str = "full",
     pretrained: str | Path | None = None,
     train_episodes: int | None = None,
+    objects: Objects = None,
     window: float | None = None,
     seed: int = 0,
     out: str | Path | None = None,
@@ -91,51 +99,65 @@ def bench(
     """Train and score a model under a protocol, beside the task's baselines.
 
     Args:
-        task: ``stability``, ``slip`` or ``pose-selection``.
+        task: ``stability``, ``slip``, ``pose-selection`` or ``in-hand-pose``.
         corpus: A corpus or its folder.
-        model: A built-in name or ``package.module:factory``; by default the checkpoint's, or ``features``.
-        inputs: For the paper's models: ``vision``, ``tactile``, or by default ``both``.
-        backbone: For the paper's models: an image model's hub name or folder; by default ResNet-50.
-        protocol: By default ``strict-objects`` for ``stability``, and otherwise ``unseen-objects``.
+        model: A built-in name or ``package.module:factory``; by default the checkpoint's, or the task's.
+        inputs: For the PoseIt paper's models: ``vision``, ``tactile``, or by default ``both``.
+        backbone: For those models: an image model's hub name or folder; by default ResNet-50.
+        protocol: By default ``strict-objects`` for ``stability``, ``sequences`` for ``in-hand-pose``, and
+            otherwise ``unseen-objects``.
         budget: ``full``, or ``quick`` for the first fold alone, and a tenth of the paper's iterations.
         pretrained: A checkpoint that each fold fine-tunes, or that ``zero-shot`` scores as it is.
+            ``sim`` is the one that ships with the package.
         train_episodes: Train each fold on only this many episodes.
+        objects: Use only the episodes of these objects: a list, or names with commas between.
         window: For ``slip``, the seconds read from each clip; by default as long as the shortest.
         seed: For training and for the draw of ``train_episodes``. The folds do not depend on it.
         out: A folder for ``result.json`` and ``predictions.csv``.
         workers: Threads; all cores by default.
-        estimate_only: For the paper's models: run nothing, and return ``estimate`` in seconds.
+        estimate_only: For the papers' models and the tracker: only return ``estimate`` in seconds.
         progress: Show the estimate and progress bars on standard error.
     """
     require_free(out, RESULT, _PREDICTIONS)
     require_seed(seed)
-    question, corpus, examples = open_examples(task, corpus, window)
+    question, corpus, examples = open_examples(task, corpus, window, objects)
     used = split(task, examples, protocol, budget)
     checkpoint = None if pretrained is None else load_checkpoint(Path(pretrained), task)
     if protocol == "zero-shot" and (train_episodes is not None or not (checkpoint or model == "majority")):
         raise InputError("zero-shot trains nothing: it needs --pretrained, and takes no --train-episodes.")
     if train_episodes is not None:
-        require_within("--train-episodes", train_episodes, 1, min(len(fold.train) for fold in used.folds))
+        most = min(episodes_in(examples[at] for at in fold.train) for fold in used.folds)
+        require_within("--train-episodes", train_episodes, 1, most)
         fewer = [with_fewer_episodes(examples, fold, train_episodes, seed) for fold in used.folds]
         used = replace(used, folds=fewer)
+    about_checkpoint = checkpoint and overlap(checkpoint, examples)
+    planned: PaperRun | PoseRun | None = None
     make_model: Callable[[], Any]
-    if model in PAPER_MODELS and not checkpoint:
-        paper = _paper_run(task, model, inputs, backbone, examples, used)
-        if progress or estimate_only:
-            with limited_to(workers):
-                estimate = paper.estimate()
-            if progress:
-                print(estimate, file=sys.stderr)
-            if estimate_only:
-                return {"estimate": vars(estimate)}
-        make_model, settings, readable = paper.make_model, paper.settings, paper.examples
-    elif inputs or backbone or estimate_only:
-        raise InputError(f"--inputs, --backbone and --estimate are for the models {', '.join(PAPER_MODELS)}.")
+    if task != IN_HAND and model in paper_models(task) and not checkpoint:
+        planned = _paper_run(task, model, inputs, backbone, examples, used)
+        make_model, readable = planned.make_model, planned.examples
+    elif inputs or backbone:
+        raise InputError(
+            f"--inputs and --backbone are for the models {', '.join(paper_models('stability'))}."
+        )
+    elif task == IN_HAND:
+        model, planned = pose_run(model, corpus, examples, used, seed, checkpoint)
     else:
-        (model, make_model), settings, readable = _starting_point(model, task, checkpoint), {}, examples
-    about_checkpoint = checkpoint and _overlap(checkpoint, examples)
+        (model, make_model), readable = starting_point(model, task, checkpoint), examples
+    with limited_to(workers):
+        estimate: Estimate | None = planned.estimate() if planned and (progress or estimate_only) else None
+    if estimate and progress:
+        print(estimate, file=sys.stderr)
+    if estimate_only:
+        if not estimate:
+            raise InputError(f"--estimate is for the papers' models and the tracker, not {model}.")
+        return {"estimate": vars(estimate)}
 
-    if model == "majority" and (task != "stability" or protocol == "zero-shot"):
+    predictions: np.ndarray | Estimates
+    if isinstance(planned, PoseRun):
+        with limited_to(workers):
+            predictions = planned.predict(progress)
+    elif model == "majority" and (task != "stability" or protocol == "zero-shot"):
         predictions = best_constant(examples, used)
     else:
         with limited_to(workers):
@@ -146,11 +168,12 @@ def bench(
                     f"now gives {features[0].size}. Pretrain again."
                 )
             predictions = predict_folds(make_model, features, examples, used, seed, progress, not checkpoint)
-    run: dict[str, Any] = {"model": model, "settings": settings, "seed": seed}
+    run: dict[str, Any] = {"model": model, "settings": planned.settings if planned else {}, "seed": seed}
     run |= {"pretrained": about_checkpoint, "train_episodes": train_episodes}
     result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predictions)
     if out is not None:
-        write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, used, predictions))
+        rows = predictions.poses if isinstance(predictions, Estimates) else predictions
+        write_atomically(Path(out, _PREDICTIONS), predictions_bytes(question, examples, used, rows))
     return _saved(result, out)
 
 
@@ -162,6 +185,7 @@ def score(
     name: str | None = None,
     protocol: str | None = None,
     budget: str = "full",
+    objects: Objects = None,
     window: float | None = None,
     out: str | Path | None = None,
 ) -> dict[str, Any]:
@@ -170,7 +194,7 @@ def score(
     The result calls the model ``name``, by default the file's.
     """
     require_free(out, RESULT)
-    question, corpus, examples = open_examples(task, corpus, window)
+    question, corpus, examples = open_examples(task, corpus, window, objects)
     used = split(task, examples, protocol, budget)
     predicted = read_predictions(Path(predictions), question, examples, used)
     run: dict[str, Any] = {
@@ -180,8 +204,8 @@ def score(
         "pretrained": None,
         "train_episodes": None,
     }
-    result = provenance(question, corpus, examples) | run | evaluate(question, examples, used, predicted)
-    return _saved(result, out)
+    scores = evaluate(question, examples, used, Estimates(predicted) if task == IN_HAND else predicted)
+    return _saved(provenance(question, corpus, examples) | run | scores, out)
 
 
 def export_splits(
@@ -191,11 +215,12 @@ def export_splits(
     out: str | Path,
     protocol: str | None = None,
     budget: str = "full",
+    objects: Objects = None,
     window: float | None = None,
 ) -> int:
     """Write each example's id, its part in the folds, and the seconds it may read. Returns how many."""
     require_new_file(Path(out))
-    _, _, examples = open_examples(task, corpus, window)
+    _, _, examples = open_examples(task, corpus, window, objects)
     write_atomically(Path(out), splits_bytes(examples, split(task, examples, protocol, budget)))
     return len(examples)
 
@@ -205,11 +230,11 @@ def require_seed(seed: int) -> None:
 
 
 def open_examples(
-    task: str, corpus: Corpus | str | Path, window: float | None
+    task: str, corpus: Corpus | str | Path, window: float | None, objects: Objects = None
 ) -> tuple[Task, Corpus, list[Example]]:
     question = task_named(task)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
-    return question, corpus, question.examples(corpus, window)
+    return question, corpus, question.examples(corpus, window, objects)
 
 
 def _paper_run(
@@ -225,18 +250,33 @@ def _paper_run(
     return PaperRun(model, inputs or "both", Backbone(backbone or BACKBONE, best_hardware()), examples, used)
 
 
-def _starting_point(
+def pose_run(
+    model: str | None,
+    corpus: Corpus,
+    examples: list[Example],
+    used: Split,
+    seed: int,
+    checkpoint: Checkpoint | None = None,
+) -> tuple[str, PoseRun]:
+    if model in paper_models(IN_HAND) and not checkpoint:
+        return model, PoseFusionRun(model, examples, used, seed, corpus.digest)
+    model, make_model = starting_point(model, IN_HAND, checkpoint)
+    return model, PoseRun(make_model, examples, used, seed, None if checkpoint else corpus.digest)
+
+
+def starting_point(
     model: str | None, task: str, checkpoint: Checkpoint | None
-) -> tuple[str, Callable[[], Model]]:
+) -> tuple[str, Callable[[], Any]]:
     if checkpoint is None:
-        return model or DEFAULT, model_maker(model or DEFAULT, task)
+        model = model or default_model(task)
+        return model, model_maker(model, task)
     trained = checkpoint.record["model"]
     # Importing a module runs it, so a file alone never chooses one.
-    if model != trained and (model or trained not in BUILT_IN):
+    if model != trained and (model or trained not in built_in(task)):
         raise InputError(f"The checkpoint is of the model {trained!r}. Give that as --model to use it.")
     make_untrained = model_maker(trained, task)
 
-    def make() -> Model:
+    def make() -> Any:
         learner: Any = make_untrained()
         learner.load_state_dict({name: array.copy() for name, array in checkpoint.state.items()})
         return learner
@@ -244,11 +284,12 @@ def _starting_point(
     return trained, make
 
 
-def _overlap(checkpoint: Checkpoint, examples: Sequence[Example]) -> dict[str, Any]:
+def overlap(checkpoint: Checkpoint, examples: Sequence[Example]) -> dict[str, Any]:
     if (seen := np.flatnonzero(np.isin(episode_hashes(examples), checkpoint.episodes))).size:
         raise InputError(
-            f"The checkpoint was trained on {seen.size} of the episodes to be scored, such as "
-            f"{examples[seen[0]].id!r}. Pretrain on another corpus, such as one with another --seed."
+            f"The checkpoint was trained on {episodes_in(examples[at] for at in seen)} of the episodes to be "
+            f"scored, such as {examples[seen[0]].episode.name!r}. Pretrain on another corpus, such as one "
+            "with another --seed."
         )
     return checkpoint.record | {
         "shared_objects": int(np.isin(object_hashes(examples), checkpoint.objects).sum())

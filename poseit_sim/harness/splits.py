@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from poseit_sim.errors import InputError, unknown_choice
-from poseit_sim.harness.tasks import POSES, Example
+from poseit_sim.harness.tasks import IN_HAND, POSES, Example
 
 BUDGETS = ("full", "quick")
 FOLDS = 5
+LEAKING = "frames"
+AUTHORS_TRAIN = "authors_train"
 _SEEDS = 5
 _POSE_GROUPS = (range(2, 7), range(7, 12), range(12, 17))
 
@@ -145,6 +148,48 @@ def _unseen_objects(examples: Sequence[Example]) -> list[Fold]:
     return _draws(examples, objects, objects, 4 / 26, 20) * _SEEDS
 
 
+def _by_object(divide: Callable[[list[Example]], Fold]) -> Callable[[Sequence[Example]], list[Fold]]:
+    """A fold for each object, which ``divide`` makes from that object's examples alone."""
+
+    def protocol(examples: Sequence[Example]) -> list[Fold]:
+        objects, folds = np.array([example.object for example in examples]), []
+        for own in (np.flatnonzero(objects == name) for name in np.unique(objects)):
+            fold = divide([examples[at] for at in own])
+            folds.append(Fold(own[fold.train], own[fold.test], own[fold.validation]))
+        return folds
+
+    return protocol
+
+
+def _sequences(frames: list[Example]) -> Fold:
+    names = [frame.episode.name for frame in frames]
+    if len(ordered := _shuffled(names)) < 2:
+        raise InputError(
+            f"This protocol holds sequences out, and {frames[0].object} has only one. Record or generate "
+            "more, or choose other --objects."
+        )
+    tested = math.ceil(0.25 * len(ordered))
+    validated = max(round(0.15 * len(ordered)), len(ordered) > 2)
+    test, validation = _among(names, ordered[:tested]), _among(names, ordered[tested:][:validated])
+    return Fold(np.flatnonzero(~test), np.flatnonzero(test), np.flatnonzero(validation))
+
+
+def _frames(frames: list[Example]) -> Fold:
+    ids = [frame.id for frame in frames]
+    if all(AUTHORS_TRAIN in frame.episode for frame in frames):
+        train = np.array([frame.episode[AUTHORS_TRAIN][frame.frame] for frame in frames], bool)
+    else:
+        train = _among(ids, _shuffled(ids)[: int(0.6 * len(ids))])
+    if train.all() or not train.any():
+        raise InputError(f"The frames of {frames[0].object} all fall on one side of the split. Import more.")
+    validation = _among(ids, _shuffled((ids[at] for at in np.flatnonzero(train)), "validation/")[::10])
+    return Fold(np.flatnonzero(train), np.flatnonzero(~train), np.flatnonzero(validation))
+
+
+def _untrained(examples: Sequence[Example]) -> Fold:
+    return Fold(np.arange(0), np.arange(len(examples)))
+
+
 _Protocols = dict[str, Callable[[Sequence[Example]], list[Fold]]]
 _PAPER: _Protocols = {
     "random": _random,
@@ -156,20 +201,25 @@ _POOLED: _Protocols = {
     "unseen-objects": lambda examples: _cross_validation([each.object for each in examples], "objects"),
     "random": lambda examples: _cross_validation([each.grasp for each in examples], "grasps"),
     "strict-objects": _strict_objects,
-    "zero-shot": lambda examples: [Fold(np.arange(0), np.arange(len(examples)))],
+    "zero-shot": lambda examples: [_untrained(examples)],
+}
+_IN_HAND: _Protocols = {
+    "sequences": _by_object(_sequences),
+    LEAKING: _by_object(_frames),
+    "zero-shot": _by_object(_untrained),
 }
 
 
 def split(task: str, examples: Sequence[Example], protocol: str | None = None, budget: str = "full") -> Split:
-    """No protocol parts the branches of one grasp. The ``quick`` budget keeps the first fold alone."""
-    protocols = _POOLED | _PAPER if task == "stability" else _POOLED
+    """No protocol parts the branches of one grasp. ``quick`` keeps the first fold, or each object's."""
+    protocols = {"stability": _POOLED | _PAPER, IN_HAND: _IN_HAND}.get(task, _POOLED)
     if protocol is None:
-        protocol = "strict-objects" if task == "stability" else "unseen-objects"
+        protocol = {"stability": "strict-objects", IN_HAND: "sequences"}.get(task, "unseen-objects")
     if protocol not in protocols:
         raise unknown_choice(f"{task} protocol", protocol, protocols)
     if budget not in BUDGETS:
         raise unknown_choice("budget", budget, BUDGETS)
-    folds = protocols[protocol](examples)[: 1 if budget == "quick" else None]
+    folds = protocols[protocol](examples)[: 1 if budget == "quick" and task != IN_HAND else None]
     repeated = protocols[protocol] in _PAPER.values()
     for number, fold in enumerate(folds):
         if repeated and not (len(fold.train) and len(fold.validation) and len(fold.test)):
@@ -182,5 +232,10 @@ def split(task: str, examples: Sequence[Example], protocol: str | None = None, b
 
 def with_fewer_episodes(examples: Sequence[Example], fold: Fold, episodes: int, seed: int) -> Fold:
     """A draw from the training side. For one seed, a smaller draw is part of every larger one."""
-    ordered = sorted(fold.train, key=lambda position: name_hash(f"{seed}/{examples[position].id}"))
-    return Fold(np.sort(ordered[:episodes]), fold.test, np.setdiff1d(fold.validation, ordered[episodes:]))
+    names = [examples[at].episode.name for at in fold.train]
+    kept = fold.train[_among(names, _shuffled(names, f"{seed}/")[:episodes])]
+    return Fold(kept, fold.test, np.intersect1d(fold.validation, kept))
+
+
+def episodes_in(examples: Iterable[Example]) -> int:
+    return len({example.episode.name for example in examples})

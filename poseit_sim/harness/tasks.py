@@ -1,35 +1,39 @@
 """Tasks: which episodes count, what a model may read of each, and what it must predict."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from poseit_sim.corpus import Corpus, Episode, Stream
 from poseit_sim.corpus.episode import TRUTH_PREFIX
+from poseit_sim.corpus.in_hand import PAPER_OBJECTS
 from poseit_sim.errors import InputError, require_within, unknown_choice
 from poseit_sim.harness import metrics
 from poseit_sim.models import Readings
+from poseit_sim.models.registry import IN_HAND
 
 POSES = range(1, 17)
 _GONE = ("drop", "not_present")
 # Keeps a frame that lies on the window's edge, whatever the rounding.
 _EDGE_SECONDS = 1e-6
+_SENSED_IN_HAND = ("rgb", "depth", "electrodes", "touching", "fingertips", "camera_T_hand")
 
 
 @dataclass(frozen=True)
 class Example:
-    """One episode, of which a model reads the times from ``start`` to just before ``stop``."""
+    """One episode, or one ``frame`` of it. A model reads the times from ``start`` to just before ``stop``."""
 
     episode: Episode
     target: float | list[float]
     start: float
     stop: float
+    frame: int | None = None
 
     @property
     def id(self) -> str:
-        return self.episode.name
+        return self.episode.name + ("" if self.frame is None else f"/{self.frame}")
 
     @property
     def object(self) -> str:
@@ -67,10 +71,12 @@ class Task:
     meta: tuple[str, ...] = ()
     streams: tuple[str, ...] = ()
 
-    def examples(self, corpus: Corpus, window: float | None = None) -> list[Example]:
+    def examples(
+        self, corpus: Corpus, window: float | None = None, objects: str | Sequence[str] | None = None
+    ) -> list[Example]:
         if window is not None and self.name != "slip":
-            raise InputError(f"A window is for the slip task. The {self.name} task reads whole phases.")
-        examples = self.select(list(corpus), window)
+            raise InputError(f"A window is for the slip task. The {self.name} task takes none.")
+        examples = self.select(list(corpus) if objects is None else _holding(corpus, objects), window)
         if not examples:
             raise InputError(
                 f"No episode of {corpus.path} suits the {self.name} task, which needs {self.needs}."
@@ -84,9 +90,9 @@ class Task:
 
     def readings(self, example: Example) -> Readings:
         episode = example.episode
-        names = self.streams or [name for name in episode.streams if not name.startswith(TRUTH_PREFIX)]
+        allowed = self.streams or [name for name in episode.streams if not name.startswith(TRUTH_PREFIX)]
         return Readings(
-            streams=_CutStreams(example, list(names)),
+            streams=_CutStreams(example, [name for name in allowed if name in episode]),
             meta={key: episode.meta[key] for key in self.meta if key in episode.meta},
             phases={
                 phase: max(start - example.start, 0.0)
@@ -114,6 +120,16 @@ class _CutStreams(Mapping[str, Stream]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+
+def _holding(corpus: Corpus, objects: str | Sequence[str]) -> list[Episode]:
+    names = [name.strip() for name in objects.split(",")] if isinstance(objects, str) else objects
+    episodes = list(corpus)
+    known = {str(episode.meta.get("object")) for episode in episodes}
+    wanted = [name if name in known else PAPER_OBJECTS.get(name, name) for name in names]
+    if unknown := [name for name in wanted if name not in known]:
+        raise unknown_choice("object", unknown[0], sorted(known))
+    return [episode for episode in episodes if str(episode.meta.get("object")) in wanted]
 
 
 def _still_held(episode: Episode, *phases: str) -> bool:
@@ -169,6 +185,19 @@ def _frames_in(example: Example) -> int:
     return len(example.episode["tactile"].between(example.start, example.stop))
 
 
+def _in_hand_frames(episodes: list[Episode], window: float | None) -> list[Example]:
+    examples = []
+    for episode in (each for each in episodes if "hand_T_object" in each):
+        truth = episode["hand_T_object"]
+        lengths = dict.fromkeys((*_SENSED_IN_HAND, "mask"), len(truth)) | {"object_points": 1}
+        for name, length in lengths.items():
+            if name not in episode or len(episode[name]) != length:
+                raise InputError(f"Episode {episode.name!r} needs {length} samples of the stream {name}.")
+        frames = enumerate(zip(truth[:].tolist(), truth.times.tolist(), strict=True))
+        examples += [Example(episode, pose, 0.0, time + _EDGE_SECONDS, at) for at, (pose, time) in frames]
+    return examples
+
+
 TASKS = {
     task.name: task
     for task in (
@@ -191,6 +220,15 @@ TASKS = {
             columns=tuple(f"pose_{pose}" for pose in POSES),
             measure=metrics.first_choice,
             meta=("grip_force", "grip_time"),
+        ),
+        Task(
+            IN_HAND,
+            needs="the object's pose in the hand, as from `poseit-sim generate in-hand`",
+            select=_in_hand_frames,
+            columns=("x", "y", "z", "qx", "qy", "qz", "qw"),
+            measure=metrics.pose_errors,
+            meta=("object",),
+            streams=(*_SENSED_IN_HAND, "pressure", "joints", "object_points"),
         ),
     )
 }

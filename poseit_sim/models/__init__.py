@@ -1,5 +1,5 @@
-"""Models: from an example's readings to the probability that the grasp holds. No files and no splits."""
+"""Models: from readings to the chance that a grasp holds, or to a pose. No files and no splits."""
 
-from poseit_sim.models.interface import Labelled, Model, Readings
+from poseit_sim.models.interface import Labelled, Model, Posed, PoseModel, Readings
 
-__all__ = ["Labelled", "Model", "Readings"]
+__all__ = ["Labelled", "Model", "PoseModel", "Posed", "Readings"]

@@ -1,6 +1,6 @@
 """What a model is given, and what it must do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,11 +9,12 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Readings:
-    """All that a model may know of one example: no name, object, label or simulator's truth.
+    """All that a model may know of one example: no name, label or simulator's truth.
 
     Attributes:
         streams: The episode's streams, cut to what the task allows. ``readings["tactile"]`` is one of them.
         meta: What the robot was told to do: ``grip_force``, ``grip_time`` and ``pose``, as the task allows.
+            For ``in-hand-pose``, the ``object``.
         phases: The start of each phase that the streams cover, in seconds.
     """
 
@@ -57,3 +58,32 @@ class Model(Protocol):
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         """The probability that each target is 1."""
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A sequence to learn from. Only some of its frames may be labelled.
+
+    Attributes:
+        readings: The whole sequence.
+        frames: The positions of the labelled frames.
+        poses: ``hand_T_object`` at each of those frames, as xyz + xyzw.
+        mask: For a position in ``frames``, an image that is True where the object shows.
+    """
+
+    readings: Readings
+    frames: np.ndarray
+    poses: np.ndarray
+    mask: Callable[[int], np.ndarray]
+
+
+class PoseModel(Protocol):
+    """A model for ``in-hand-pose``. ``bench`` makes one for each object, and ``pretrain`` one for them all.
+
+    ``state_dict``, ``load_state_dict``, ``fit_and_select`` and ``resume_key`` are as for ``Model``.
+    """
+
+    def fit(self, sequences: Sequence[Posed], rng: np.random.Generator) -> None: ...
+
+    def predict(self, readings: Readings) -> np.ndarray:
+        """``hand_T_object`` at every frame, (N, 7). A row must not depend on later frames."""
