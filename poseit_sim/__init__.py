@@ -9,13 +9,26 @@ from poseit_sim.errors import InputError, PoseItError
 
 if TYPE_CHECKING:
     from poseit_sim.corpus import Corpus, Episode
+    from poseit_sim.sensors.biotac import BioTacs, SkinContacts
     from poseit_sim.sensors.bullet_gelsight import AttachedGelSight
     from poseit_sim.sensors.gelsight import GelLoad, GelSight
 
-__all__ = ["AttachedGelSight", "Corpus", "Episode", "GelLoad", "GelSight", "InputError", "PoseItError"]
+__all__ = [
+    "AttachedGelSight",
+    "BioTacs",
+    "Corpus",
+    "Episode",
+    "GelLoad",
+    "GelSight",
+    "InputError",
+    "PoseItError",
+    "SkinContacts",
+]
 
 _LOADED_ON_FIRST_USE = {
     "AttachedGelSight": "poseit_sim.sensors.bullet_gelsight",
+    "BioTacs": "poseit_sim.sensors.biotac",
+    "SkinContacts": "poseit_sim.sensors.biotac",
     "GelLoad": "poseit_sim.sensors.gelsight",
     "Corpus": "poseit_sim.corpus",
     "Episode": "poseit_sim.corpus",

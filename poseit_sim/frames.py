@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 def transform(position: ArrayLike = (0, 0, 0), rotation: Rotation | np.ndarray | None = None) -> np.ndarray:
     a_T_b = np.eye(4)
@@ -19,3 +21,22 @@ def from_xyz_xyzw(position: ArrayLike, quaternion: ArrayLike) -> np.ndarray:
 
 def transform_points(a_T_b: np.ndarray, points_in_b: np.ndarray) -> np.ndarray:
     return points_in_b @ a_T_b[:3, :3].T + a_T_b[:3, 3]
+
+
+def inverse(a_T_b: np.ndarray) -> np.ndarray:
+    """`b_T_a`, for one transform or a stack."""
+    b_T_a = a_T_b.copy()
+    b_T_a[..., :3, :3] = a_T_b[..., :3, :3].swapaxes(-1, -2)
+    b_T_a[..., :3, 3:] = -b_T_a[..., :3, :3] @ a_T_b[..., :3, 3:]
+    return b_T_a
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`np.cross`, several times faster on the few vectors of one control step."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+
+
+def to_xyz_xyzw(a_T_b: np.ndarray) -> np.ndarray:
+    """(..., 7) for (..., 4, 4)."""
+    quaternions = Rotation.from_matrix(a_T_b[..., :3, :3].reshape(-1, 3, 3)).as_quat()
+    return np.concatenate([a_T_b[..., :3, 3], quaternions.reshape(*a_T_b.shape[:-2], 4)], axis=-1)

@@ -1,5 +1,6 @@
 """poseit-sim generate."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,22 +15,58 @@ def generate() -> None:
     """Simulate episodes into a corpus."""
 
 
-@generate.command()
-@click.argument("out", type=PATH)
-@click.option("--episodes", type=int, required=True, help="How many the corpus has in the end.")
-@click.option("--seed", type=int, default=0, show_default=True)
-@workers_option
-@click.option(
-    "--objects", help="Sets (poseit, ycb, procedural), names and mesh paths, by commas.  [default: poseit]"
-)
-@click.option("--mesh-unit", type=click.Choice(["m", "cm", "mm"]), help="The unit of your own meshes.")
-@click.option(
-    "--ycb-textures", metavar="FOLDER", help="Textured YCB scans, or 'fetched' after `assets fetch`."
-)
+def _rig_command(default_objects: str) -> Callable[[Callable[..., None]], click.Command]:
+    """A subcommand with the options that both rigs take."""
+    objects = (
+        f"Sets (poseit, ycb, procedural), names and mesh paths, by commas.  [default: {default_objects}]"
+    )
+    decorators = [
+        generate.command(
+            epilog="OUT is a new or empty folder. The same command resumes a corpus, and more episodes extend it."
+        ),
+        click.argument("out", type=PATH),
+        click.option("--episodes", type=int, required=True, help="How many the corpus has in the end."),
+        click.option("--seed", type=int, default=0, show_default=True),
+        workers_option,
+        click.option("--objects", help=objects),
+        click.option(
+            "--mesh-unit", type=click.Choice(["m", "cm", "mm"]), help="The unit of your own meshes."
+        ),
+        click.option(
+            "--ycb-textures", metavar="FOLDER", help="Textured YCB scans, or 'fetched' after `assets fetch`."
+        ),
+        click.option("--config", type=PATH, help="A TOML file of settings, which these options override."),
+        json_option,
+    ]
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+@_rig_command("poseit")
 @click.option("--branch", is_flag=True, default=None, help="Also store each grasp's outcome in all 16 poses.")
-@click.option("--config", type=PATH, help="A TOML file of settings, which these options override.")
-@json_option
-def poseit(
+def poseit(**options: Any) -> None:
+    """Grasp, pose, shake and retract on PoseIt's rig."""
+    from poseit_sim.generation import PoseItSettings, generate_poseit
+
+    _run(generate_poseit, PoseItSettings, **options)
+
+
+@_rig_command("ObjectInHand's seven")
+def in_hand(**options: Any) -> None:
+    """Turn objects in a Shadow hand with BioTac tips, before an RGB-D camera."""
+    from poseit_sim.generation import InHandSettings, generate_in_hand
+
+    _run(generate_in_hand, InHandSettings, **options)
+
+
+def _run(
+    write: Callable[..., Any],
+    kind: type,
     out: Path,
     episodes: int,
     seed: int,
@@ -38,12 +75,8 @@ def poseit(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Grasp, pose, shake and retract on PoseIt's rig.
+    from poseit_sim.validation import settings_from_file
 
-    OUT is a new or empty folder. The same command resumes a corpus, and more episodes extend it.
-    """
-    from poseit_sim.generation import PoseItSettings, generate_poseit, read_settings
-
-    settings = read_settings(config) if config else PoseItSettings()
+    settings: Any = settings_from_file(kind, config) if config else kind()
     settings = replace(settings, **{name: value for name, value in options.items() if value is not None})
-    report_corpus(as_json, generate_poseit(out, episodes, settings, seed, workers).summary())
+    report_corpus(as_json, write(out, episodes, settings, seed, workers).summary())

@@ -21,6 +21,7 @@ _IMAGE_OPTIONS = {
     ],
     "png": [],
 }
+_PNG_SIGNATURE = b"\x89PNG"
 _COMPRESS_FROM_VALUES = 1024
 
 
@@ -56,7 +57,9 @@ def encode_episode(episode: Episode, index: int, lossless: bool) -> EncodedEpiso
 
 
 def decode_sample(data: np.ndarray, layout: dict[str, Any]) -> np.ndarray:
-    if layout["encoding"] == "zlib":
+    if layout["encoding"] == "depth" and data[: len(_PNG_SIGNATURE)].tobytes() == _PNG_SIGNATURE:
+        return cv2.imdecode(data, cv2.IMREAD_UNCHANGED) / np.float32(1000)  # type: ignore[operator]
+    if layout["encoding"] in ("zlib", "depth"):
         return np.frombuffer(zlib.decompress(data.data), layout["dtype"]).reshape(layout["shape"])
     return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)  # type: ignore[arg-type]
 
@@ -65,6 +68,8 @@ def _encode_stream(name: str, stream: Stream, lossless: bool) -> tuple[dict[str,
     first = np.asarray(next(iter(stream), 0.0))
     if first.dtype == np.uint8 and first.ndim == 3 and first.shape[2] == 3:
         encoding = "png" if lossless else "jpeg"
+    elif name == "depth" and first.dtype == np.float32 and first.ndim == 2:
+        encoding = "depth"
     else:
         encoding = "zlib" if first.size >= _COMPRESS_FROM_VALUES else "raw"
     layout = {
@@ -97,7 +102,12 @@ def _encode_stream(name: str, stream: Stream, lossless: bool) -> tuple[dict[str,
 
 
 def _encode_sample(sample: np.ndarray, encoding: str) -> bytes:
-    if encoding == "zlib":
+    if encoding == "depth":
+        # A depth camera gives whole millimetres, which PNG holds exactly in half the space and time.
+        millimetres = np.rint(np.fmin(np.fmax(sample, 0), 65) * 1000).astype(np.uint16)
+        if np.array_equal(millimetres / np.float32(1000), sample):
+            return cv2.imencode(".png", millimetres)[1].tobytes()
+    if encoding in ("zlib", "depth"):
         return zlib.compress(sample.tobytes(), 1)
     bgr = cv2.cvtColor(sample, cv2.COLOR_RGB2BGR)
     return cv2.imencode(f".{encoding}", bgr, _IMAGE_OPTIONS[encoding])[1].tobytes()

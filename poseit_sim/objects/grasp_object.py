@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 from trimesh import Trimesh
 
+from poseit_sim.frames import inverse, transform, transform_points
 from poseit_sim.mesh import Mesh
 from poseit_sim.objects.convex import PART_POINTS, decompose, reduced_hull
 from poseit_sim.objects.inertia import Solid, capped_triangles, enclosed_solid
@@ -16,6 +18,7 @@ from poseit_sim.objects.relief import make_relief
 DEFAULT_DENSITY = 500.0
 DEFAULT_MASS_RANGE = (0.02, 1.0)
 _NEARLY_CONVEX_FILL = 0.85
+_LYING_RATIO = 1.4
 _LEAST_SOLID_FILL = 0.002
 
 
@@ -47,6 +50,33 @@ class GraspObject:
         if self.convex_pieces:
             return tuple(reduced_hull(piece, PART_POINTS) for piece in self.convex_pieces)
         return decompose(self.mesh)
+
+    @cached_property
+    def principal(self) -> tuple[np.ndarray, np.ndarray]:
+        """The (3,) principal moments per kilogram, and `object_T_body` of the frame that they are about."""
+        moments, axes = np.linalg.eigh(self.unit_inertia)
+        return moments, transform(self.centre_of_mass, axes * np.linalg.det(axes).round())
+
+    @cached_property
+    def upright(self) -> np.ndarray:
+        """(3, 3) rows: the directions of the object's length, width and thickness.
+
+        Its length is along the mesh's z, on which scans stand, unless it is much longer another way.
+        """
+        length = self.principal[1][:3, 0]
+        length = length * np.sign(length[np.abs(length).argmax()])
+        if np.ptp(self.hull @ length) < _LYING_RATIO * np.ptp(self.hull[:, 2]):
+            length = np.array([0.0, 0.0, 1.0])
+        any_width = np.cross(length, np.eye(3)[np.abs(length).argmin()])
+        turns = Rotation.from_rotvec(np.outer(np.arange(180), length), degrees=True)
+        across = turns.apply(any_width / np.linalg.norm(any_width))
+        thickness = across[np.ptp(self.hull @ across.T, axis=0).argmin()]
+        return np.array([length, np.cross(thickness, length), thickness])
+
+    @property
+    def principal_parts(self) -> list[np.ndarray]:
+        """`convex_parts` in the principal frame."""
+        return [transform_points(inverse(self.principal[1]), part) for part in self.convex_parts]
 
 
 def uniform_object(name: str, mesh: Mesh, material: str, mass: float | None = None) -> GraspObject:

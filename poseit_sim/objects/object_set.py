@@ -84,7 +84,7 @@ class ObjectSet:
         """Every member is as likely as another, but `procedural` takes half the draws of a mixed set."""
         others = [name for name in self.names if name != PROCEDURAL]
         if not others or (PROCEDURAL in self.names and rng.random() < 0.5):
-            return build_procedural(int(rng.integers(_PROCEDURAL_DRAWS)))
+            return draw_procedural(rng)
         return self.get(others[rng.integers(len(others))])
 
     def get(self, name: str | Path) -> GraspObject:
@@ -140,6 +140,10 @@ class ObjectSet:
             for name in self.names
             if name in ycb.catalogue() and self._is_textured(name)
         }
+
+
+def draw_procedural(rng: np.random.Generator) -> GraspObject:
+    return build_procedural(int(rng.integers(_PROCEDURAL_DRAWS)))
 
 
 def _new_cache() -> LRUCache:

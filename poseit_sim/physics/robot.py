@@ -19,6 +19,7 @@ class Joint:
     parent: str
     parent_T_joint: np.ndarray
     axis: np.ndarray
+    limits: tuple[float, float]
 
     def parent_T_child(self, positions: np.ndarray) -> np.ndarray:
         """(N, 4, 4) for (N,) radians or metres."""
@@ -47,6 +48,7 @@ class Robot:
                 parent=_child(joint, "parent").attrib["link"],
                 parent_T_joint=_origin(joint),
                 axis=_numbers(joint.find("axis"), "xyz"),
+                limits=_limits(joint.find("limit")),
             )
             for joint in root.findall("joint")
         }
@@ -75,6 +77,10 @@ def _child(element: ElementTree.Element, tag: str) -> ElementTree.Element:
 
 def _numbers(element: ElementTree.Element | None, attribute: str) -> np.ndarray:
     return np.zeros(3) if element is None else np.array(element.get(attribute, "0 0 0").split(), float)
+
+
+def _limits(limit: ElementTree.Element | None) -> tuple[float, float]:
+    return (0.0, 0.0) if limit is None else (float(limit.attrib["lower"]), float(limit.attrib["upper"]))
 
 
 def _origin(element: ElementTree.Element) -> np.ndarray:

@@ -37,6 +37,8 @@ class Box:
 class World:
     """Connects on first use, and pickles as an empty world. `occupant` marks who last built it."""
 
+    _URDF_FLAGS = pybullet.URDF_IGNORE_VISUAL_SHAPES | pybullet.URDF_USE_INERTIA_FROM_FILE
+
     def __init__(self, robot: Robot, time_step: float) -> None:
         self.robot = robot
         self.time_step = time_step
@@ -44,7 +46,7 @@ class World:
         self._disconnect: weakref.finalize | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return World, (self.robot, self.time_step)
+        return type(self), (self.robot, self.time_step)
 
     @cached_property
     def spare(self) -> "World":
@@ -66,8 +68,9 @@ class World:
         self._call("resetSimulation")
         self._call("setGravity", *GRAVITY)
         self._call("setPhysicsEngineParameter", fixedTimeStep=self.time_step, deterministicOverlappingPairs=1)
-        flags = pybullet.URDF_IGNORE_VISUAL_SHAPES | pybullet.URDF_USE_INERTIA_FROM_FILE
-        self.robot_id = self._call("loadURDF", str(self.robot.urdf), useFixedBase=True, flags=flags)
+        self.robot_id = self._call(
+            "loadURDF", str(self.robot.urdf), useFixedBase=True, flags=self._URDF_FLAGS
+        )
         count = self._call("getNumJoints", self.robot_id)
         joints = [self._call("getJointInfo", self.robot_id, index) for index in range(count)]
         self.link_index = {joint[12].decode(): joint[0] for joint in joints}

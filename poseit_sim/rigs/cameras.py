@@ -1,17 +1,16 @@
 """The bench as PoseIt's front, side and top cameras see it."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import trimesh
 
 from poseit_sim.errors import unknown_choice
 from poseit_sim.mesh import Mesh
-from poseit_sim.physics.bullet import pybullet
 from poseit_sim.physics.world import Box
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.trace import Trace
-from poseit_sim.sensors.bullet_visuals import link_meshes
+from poseit_sim.sensors.bullet_visuals import urdf_meshes
 from poseit_sim.sensors.camera import Camera, CameraFrame
 
 BENCH_ID, ROBOT_ID, OBJECT_ID = 1, 2, 3
@@ -51,20 +50,9 @@ class RigCamera:
 
     def render(self, links: dict[str, np.ndarray], others: list[tuple[Mesh, np.ndarray, int]]) -> CameraFrame:
         """The bench, the robot with `world_T_link` by name, and other (mesh, world_T_mesh, mask id)."""
-        robot = [(part, links[name], ROBOT_ID) for name, part in _robot_meshes().items()]
+        meshes = urdf_meshes(arm.ROBOT.urdf, segments=24)
+        robot = [(part, links[name], ROBOT_ID) for name, part in meshes.items()]
         return self.camera.render(robot + others, _backdrop(self.view, self.camera.size))
-
-
-@cache
-def _robot_meshes() -> dict[str, Mesh]:
-    client = pybullet.connect(pybullet.DIRECT)
-    robot = pybullet.loadURDF(str(arm.ROBOT.urdf), useFixedBase=True, physicsClientId=client)
-    meshes = {
-        pybullet.getJointInfo(robot, link, client)[12].decode() if link >= 0 else "base": mesh
-        for link, mesh in link_meshes(client, robot, segments=24).items()
-    }
-    pybullet.disconnect(client)
-    return meshes
 
 
 @lru_cache(maxsize=8)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,20 @@ def link_meshes(
                 piece.visual = trimesh.visual.ColorVisuals(piece, vertex_colors=np.clip(rgba, 0.0, 1.0))
             parts[link].append(piece.apply_transform(link_T_shape))
     return {link: _joined(pieces) for link, pieces in parts.items()}
+
+
+@cache
+def urdf_meshes(urdf: Path, segments: int) -> dict[str, Mesh]:
+    """`link_meshes` of a URDF file, by link name."""
+    client = pybullet.connect(pybullet.DIRECT)
+    robot = pybullet.loadURDF(str(urdf), useFixedBase=True, physicsClientId=client)
+    root = pybullet.getBodyInfo(robot, client)[0]
+    meshes = {
+        (pybullet.getJointInfo(robot, link, client)[12] if link >= 0 else root).decode(): mesh
+        for link, mesh in link_meshes(client, robot, segments).items()
+    }
+    pybullet.disconnect(client)
+    return meshes
 
 
 def link_poses(client: int, body: int, links: Iterable[int]) -> list[np.ndarray]:

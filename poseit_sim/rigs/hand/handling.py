@@ -1,0 +1,41 @@
+"""An object is handed over, and the operator then turns it for as long as the grasp lasts."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from poseit_sim.rigs.hand.operator import Operator
+from poseit_sim.rigs.hand.rig import HandRig, HandState
+
+_STEADIED_STEPS = 10
+_SETTLING_STEPS = 15
+_LOOSE_STEPS = 6
+
+
+def is_gripped(state: HandState) -> bool:
+    """Whether at least two BioTacs press on the object. One that lies on the palm is not gripped."""
+    return bool(state.pressing.any(axis=1).sum() >= 2)
+
+
+def hand_over(rig: HandRig, operator: Operator) -> bool:
+    """Close the fingers on the steadied object, let go of it, and wait half a second. True if it is kept."""
+    for step in range(_STEADIED_STEPS + _SETTLING_STEPS):
+        rig.step(operator.act(rig.state, rig.targets), steadied=step < _STEADIED_STEPS)
+    return is_gripped(rig.state)
+
+
+def handle(rig: HandRig, operator: Operator, frames: int) -> list[HandState]:
+    """States at `RATE`. There are fewer than `frames` if the grip is lost, and they end before it loosens."""
+    operator.set_off(rig.state)
+    states, loose = [rig.state], 0
+    while len(states) < frames or loose:
+        states.append(rig.step(operator.act(rig.state, rig.targets)))
+        loose = 0 if is_gripped(rig.state) else loose + 1
+        if loose == _LOOSE_STEPS:
+            return states[: -2 * _LOOSE_STEPS]
+    return states[:frames]
+
+
+def turns(states: list[HandState]) -> np.ndarray:
+    """(N,) radians between the object's orientation in the palm's frame and the first one."""
+    orientations = Rotation.from_matrix([state.palm_T_object[:3, :3] for state in states])
+    return (orientations * orientations[0].inv()).magnitude()

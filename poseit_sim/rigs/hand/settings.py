@@ -1,0 +1,151 @@
+"""What decides how the hand, the object and the camera are placed. Each pair is a range, drawn evenly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from poseit_sim.corpus.in_hand import FINGERS, PAPER_OBJECTS
+from poseit_sim.errors import InputError, require_within, unknown_choice
+
+Range = tuple[float, float]
+
+
+class Scenario(NamedTuple):
+    """How a scenario differs from `front`.
+
+    Attributes:
+        roll: Degrees about the forearm.
+        down: Metres by which the hand is lower in the picture, to leave room for the object.
+        distance: A factor on the camera's distance.
+        light: A factor on the room's light.
+    """
+
+    roll: float = 0.0
+    down: float = 0.0
+    distance: float = 1.0
+    light: float = 1.0
+
+
+SCENARIOS = {
+    "front": Scenario(),
+    "upper": Scenario(roll=90, down=0.06),
+    "under": Scenario(roll=-90, down=-0.06),
+    "back": Scenario(roll=180),
+    "close": Scenario(distance=0.75),
+    "far": Scenario(distance=1.4),
+    "dim": Scenario(light=0.5),
+}
+
+
+@dataclass(frozen=True)
+class Posture:
+    """Where the hand is, and the object in it. Angles are in degrees and lengths in metres.
+
+    Attributes:
+        roll: Of the forearm about its length, added to the scenario's.
+        pitch: Of the forearm above the horizontal. It enters the picture from the right.
+        yaw: Of the forearm, away from the camera.
+        wrist_flexion: Of `rh_WRJ1`, which wanders within this range.
+        wrist_deviation: Of `rh_WRJ2`, likewise.
+        pinch_x: The middle of the first grasp, in the palm's frame: towards the thumb's side.
+        pinch_y: Out of the back of the hand.
+        pinch_z: Along the fingers.
+        start_tilt: The most by which the object's length starts off the line of the knuckles.
+        start_spin: The most by which it starts turned about that length, from thin side between thumb and
+            fingers. With both at 180 it starts in any orientation that the hand can hold.
+        turn: How far from its first orientation the fingers try to take the object.
+    """
+
+    roll: Range = (-20, 20)
+    pitch: Range = (-10, 25)
+    yaw: Range = (-20, 20)
+    wrist_flexion: Range = (-25, 10)
+    wrist_deviation: Range = (-15, 8)
+    pinch_x: Range = (0, 0.03)
+    pinch_y: Range = (-0.09, -0.06)
+    pinch_z: Range = (0.09, 0.12)
+    start_tilt: float = 80.0
+    start_spin: float = 30.0
+    turn: Range = (30, 50)
+
+    def __post_init__(self) -> None:
+        require_within("posture.start_tilt", self.start_tilt, 15, 180, "degrees")
+        require_within("posture.start_spin", self.start_spin, 15, 180, "degrees")
+        _require_ranges(self, "posture", roll=(-180, 180), pitch=(-90, 90), yaw=(-180, 180), turn=(0, 90))
+        _require_ranges(self, "posture", wrist_flexion=(-40, 28), wrist_deviation=(-30, 10))
+        _require_ranges(self, "posture", pinch_x=(-0.04, 0.06), pinch_y=(-0.11, -0.03), pinch_z=(0.05, 0.15))
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """Where the camera is. Angles are in degrees and lengths in metres.
+
+    Attributes:
+        distance: To the grasp along the optical axis, times the scenario's factor.
+        pitch: Below the horizontal.
+        roll: About the optical axis.
+        right: Of the grasp from the optical axis.
+        down: Likewise.
+        backdrop: From the grasp to the cloth behind it.
+        depth_noise: The standard deviation of depth at 1 m. It grows with the distance squared.
+    """
+
+    distance: Range = (0.55, 0.72)
+    pitch: Range = (6, 22)
+    roll: Range = (-8, 8)
+    right: Range = (-0.06, 0.06)
+    down: Range = (-0.04, 0.04)
+    backdrop: Range = (0.35, 0.8)
+    depth_noise: Range = (0.002, 0.005)
+
+    def __post_init__(self) -> None:
+        _require_ranges(
+            self, "camera", distance=(0.3, 2), pitch=(-45, 45), roll=(-180, 180), depth_noise=(0, 0.05)
+        )
+        _require_ranges(self, "camera", right=(-0.5, 0.5), down=(-0.5, 0.5), backdrop=(0.2, 3))
+
+
+@dataclass(frozen=True)
+class HandSettings:
+    """Everything that decides what happens to an object, and what the sensors make of it.
+
+    Attributes:
+        objects: Set names, catalogue names and mesh paths.
+        mesh_unit: The unit of the user's own meshes: "m", "cm" or "mm".
+        ycb_textures: A folder of textured YCB scans, or "fetched".
+        scenarios: Drawn evenly.
+        mass_scale: On the object's mass. YCB lists that of full packages.
+        friction_scale: On the material's coefficient.
+        dead_fingers: Whose BioTacs give zeros, as the ring finger's does in ObjectInHand.
+    """
+
+    objects: str | Path | Sequence[str | Path] = tuple(PAPER_OBJECTS.values())
+    mesh_unit: str | None = None
+    ycb_textures: str | Path | None = None
+    scenarios: tuple[str, ...] = tuple(SCENARIOS)
+    mass_scale: Range = (0.95, 1.05)
+    friction_scale: Range = (0.9, 1.1)
+    dead_fingers: tuple[str, ...] = ()
+    posture: Posture = field(default_factory=Posture)
+    camera: Viewpoint = field(default_factory=Viewpoint)
+
+    def __post_init__(self) -> None:
+        if not self.scenarios:
+            raise InputError(f"scenarios must name at least one of: {', '.join(SCENARIOS)}.")
+        for kind, given, choices in (
+            ("scenario", self.scenarios, SCENARIOS),
+            ("finger", self.dead_fingers, FINGERS),
+        ):
+            for name in given:
+                if name not in choices:
+                    raise unknown_choice(kind, name, choices)
+        _require_ranges(self, "", mass_scale=(0.01, 10), friction_scale=(0.1, 3))
+
+
+def _require_ranges(settings: object, table: str, **limits: Range) -> None:
+    for name, (least, most) in limits.items():
+        low, high = getattr(settings, name)
+        key = f"{table}.{name}".lstrip(".")
+        require_within(f"The start of {key}", low, least, most)
+        require_within(f"The end of {key}", high, low, most)
