@@ -73,7 +73,7 @@ class Skin:
         return _BOTTOMED_OUT * np.tanh(free / _BOTTOMED_OUT)
 
     def weigh(self, patches: np.ndarray) -> np.ndarray:
-        """(C, 38) how much of each patch lies close to each electrode, then how much lies in its wider area."""
+        """(C, 38) how much of each patch lies close to each electrode, then in its wider area."""
         return patches @ self._weights
 
     @cached_property

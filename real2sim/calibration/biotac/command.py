@@ -95,9 +95,10 @@ def _errors(model: Fit, seen: Touches, unseen: Touches) -> np.ndarray:
 
 
 def describe(result: dict[str, Any]) -> str:
+    rows = f"{result['scored_rows']} rows {_SPLITS[result['split']]}"
     lines = [
         f"Wrote {result['preset']}, fitted to {result['presses']} presses of a {result['kind']}.",
-        f"Mean error of the electrodes in counts, on {result['scored_rows']} rows {_SPLITS[result['split']]}:",
+        f"Mean error of the electrodes in counts, on {rows}:",
     ]
     for name, error in ({"this_model": result["electrode_mae"]} | result["baselines"]).items():
         lines.append(f"  {name.replace('_', ' '):<20}{error:7.1f}")

@@ -44,13 +44,14 @@ _OWN = {
 }
 _TRACKER_RADIANS = 0.1
 _ASYMMETRY = 0.3
+# The values are the tracker's rotation vector, the shared constants, then 19 of each of the others.
 _SHARED_COUNT = 3 + len(_SHARED)
 # Rows of one press share their errors, so evidence is counted by the press, per count of absolute error.
 _EVIDENCE_OF_A_PRESS = 0.5
 _ROUNDED_WITHIN_COUNTS = 5.0
 _ROWS_A_PRESS, _MOST_ROWS = 30, 1500
 _ROWS_AT_ONCE = 4096
-_STEP = 1e-5
+_STEP = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,23 +99,19 @@ def fit(touches: Touches, rest: np.ndarray) -> Fit:
         return errors * np.sqrt(2 * weight / rounded)
 
     def residuals(scores: np.ndarray) -> np.ndarray:
+        """`scores` count the prior's deviations from the likely values."""
         return np.r_[misfit(likely + root @ scores).ravel(), scores]
 
     def jacobian(scores: np.ndarray) -> np.ndarray:
         """An electrode's own constants move no other electrode, so one step serves all 19."""
         values = likely + root @ scores
         here = misfit(values)
-        sizes = [1] * _SHARED_COUNT + [ELECTRODE_COUNT] * len(_OWN)
-        groups = np.repeat(np.arange(len(sizes)), sizes)
-        steps = _STEP * np.eye(len(sizes))[:, groups] * np.diag(root)
-        slopes = np.stack([(misfit(values + step) - here) for step in steps], axis=-1)
-        columns = [
-            np.flatnonzero(step)[np.arange(ELECTRODE_COUNT) % n] for step, n in zip(steps, sizes, strict=True)
-        ]
-        by_score = (root / (_STEP * np.diag(root))[:, None])[np.transpose(columns)]
-        return np.vstack(
-            [(slopes.swapaxes(0, 1) @ by_score).swapaxes(0, 1).reshape(-1, len(scores)), np.eye(len(scores))]
-        )
+        slopes = np.zeros((*here.shape, len(values)))
+        for columns in _columns():
+            stepped = values.copy()
+            stepped[columns] += _STEP
+            slopes[:, np.arange(ELECTRODE_COUNT), columns] = (misfit(stepped) - here) / _STEP
+        return np.vstack([slopes.reshape(here.size, -1) @ root, np.eye(len(scores))])
 
     best = least_squares(residuals, np.zeros(len(likely)), jacobian, ftol=1e-4, max_nfev=60, tr_solver="lsmr")
     return candidate(likely + root @ best.x)
@@ -131,6 +128,12 @@ def _prior() -> tuple[np.ndarray, np.ndarray]:
         blocks.append(prior.deviation**2 + (between if name in _OWN else np.zeros((1, 1))))
         likely += [np.log(prior.likely) if prior.positive else prior.likely] * len(blocks[-1])
     return np.array(likely), np.linalg.cholesky(block_diag(*blocks))
+
+
+def _columns() -> list[np.ndarray]:
+    """For each constant, the place in the values of the one that each electrode uses."""
+    own = _SHARED_COUNT + np.arange(len(_OWN) * ELECTRODE_COUNT).reshape(-1, ELECTRODE_COUNT)
+    return [*(np.full(ELECTRODE_COUNT, place) for place in range(_SHARED_COUNT)), *own]
 
 
 def _skin(values: np.ndarray) -> Skin:
