@@ -10,26 +10,28 @@ import click
 from poseit_sim.cli.common import PATH, json_option, report, workers_option
 from poseit_sim.errors import InputError
 
-_TASKS = "TASK is stability, slip, pose-selection or in-hand-pose."
+TASKS_HELP = "TASK is stability, slip, pose-selection or in-hand-pose."
 _MODELS = (
     "features, majority, first-frame, package.module:factory, or the paper's lstm-drs, lstm, lstm-p, lstm-wc "
     "or linear. For in-hand-pose: tracker, mean-pose, or the paper's tactile, vision, fusion or select-lstm."
 )
 _SET_BY_A_SUITE = ("model", "inputs", "pretrained", "train_episodes", "window")
 
-_protocol = click.option(
+protocol_option = click.option(
     "--protocol",
     help="strict-objects, unseen-objects, random or zero-shot; for stability also unseen-poses or pose-group."
     " For in-hand-pose: sequences, frames or zero-shot."
     "  [default: strict-objects for stability, sequences for in-hand-pose, else unseen-objects]",
 )
-_budget = click.option(
+budget_option = click.option(
     "--budget", default="full", show_default=True, help="full, or quick for short training and few folds."
 )
-_seed = click.option("--seed", default=0, show_default=True, help="For training. Splits do not depend on it.")
+seed_option = click.option(
+    "--seed", default=0, show_default=True, help="For training. Splits do not depend on it."
+)
 
 
-def _on_a_corpus(command: Callable[..., None]) -> Callable[..., None]:
+def on_a_corpus(command: Callable[..., None]) -> Callable[..., None]:
     window = click.option(
         "--window", type=float, help="For slip: seconds read from each clip.  [default: shortest]"
     )
@@ -37,17 +39,17 @@ def _on_a_corpus(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("task")(click.argument("corpus", type=PATH)(objects(window(command))))
 
 
-def _find_models_here(model: str | None) -> None:
+def find_models_here(model: str | None) -> None:
     """An installed command, unlike ``python``, does not look for modules in the current folder."""
     if model and ":" in model:
         sys.path.append(str(Path.cwd()))
 
 
-@click.command(epilog=_TASKS)
-@_on_a_corpus
+@click.command(epilog=TASKS_HELP)
+@on_a_corpus
 @click.option("--model", help="A built-in name or package.module:factory.  [default: features, or tracker]")
 @click.option("--out", type=PATH, required=True, help="A new checkpoint file (safetensors).")
-@_seed
+@seed_option
 @workers_option
 @json_option
 def pretrain(as_json: bool, **arguments: Any) -> None:
@@ -55,14 +57,14 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
     from poseit_sim import harness
     from poseit_sim.harness.results import describe_examples
 
-    _find_models_here(arguments["model"])
+    find_models_here(arguments["model"])
     record = harness.pretrain(**arguments)
     text = f"Trained {record['model']} on {describe_examples(record)}\nWrote {arguments['out']}"
     report(as_json, record | {"checkpoint": str(arguments["out"])}, text)
 
 
-@click.command(epilog=_TASKS)
-@_on_a_corpus
+@click.command(epilog=TASKS_HELP)
+@on_a_corpus
 @click.option("--model", help=f"{_MODELS}  [default: the checkpoint's, or features, or tracker]")
 @click.option("--inputs", help="For PoseIt's models: vision, tactile or both.  [default: both]")
 @click.option("--backbone", help="For PoseIt's models: a hub name or folder.  [default: microsoft/resnet-50]")
@@ -73,8 +75,8 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
     is_flag=True,
     help="For the papers' models and tracker: only print the cost.",
 )
-@_protocol
-@_budget
+@protocol_option
+@budget_option
 @click.option(
     "--pretrained",
     type=PATH,
@@ -82,7 +84,7 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 )
 @click.option("--train-episodes", type=int, help="Train each fold on only this many episodes.")
 @click.option("--out", type=PATH, help="A folder for result.json and predictions.csv.")
-@_seed
+@seed_option
 @workers_option
 @json_option
 def bench(as_json: bool, suite: str | None, **arguments: Any) -> None:
@@ -90,7 +92,7 @@ def bench(as_json: bool, suite: str | None, **arguments: Any) -> None:
     if suite is None:
         from poseit_sim.harness import bench, describe
 
-        _find_models_here(arguments["model"])
+        find_models_here(arguments["model"])
         result = bench(**arguments)
     else:
         from poseit_sim.harness.suite import bench_suite, describe_suite
@@ -104,12 +106,12 @@ def bench(as_json: bool, suite: str | None, **arguments: Any) -> None:
         report(as_json, result, describe(result) if suite is None else describe_suite(result))
 
 
-@click.command(epilog=_TASKS)
-@_on_a_corpus
+@click.command(epilog=TASKS_HELP)
+@on_a_corpus
 @click.argument("predictions", type=PATH)
 @click.option("--name", help="The model's name in the result.  [default: the file's]")
-@_protocol
-@_budget
+@protocol_option
+@budget_option
 @click.option("--out", type=PATH, help="A folder for result.json.")
 @json_option
 def score(as_json: bool, **arguments: Any) -> None:
@@ -125,10 +127,10 @@ def score(as_json: bool, **arguments: Any) -> None:
     report(as_json, result, harness.describe(result))
 
 
-@click.command(epilog=_TASKS)
-@_on_a_corpus
-@_protocol
-@_budget
+@click.command(epilog=TASKS_HELP)
+@on_a_corpus
+@protocol_option
+@budget_option
 @click.option("--out", type=PATH, required=True, help="A new CSV file.")
 def splits(**arguments: Any) -> None:
     """Write the ids and folds that score expects."""

@@ -29,6 +29,13 @@ class Checkpoint:
     episodes: np.ndarray
     objects: np.ndarray
 
+    def require_features(self, count: int) -> None:
+        if self.record["features"] != count:
+            raise InputError(
+                f"The checkpoint was trained on {self.record['features']} features, and the model now gives "
+                f"{count}. Pretrain again."
+            )
+
     def save(self, path: Path) -> None:
         arrays = {_STATE + name: np.array(array, order="C") for name, array in self.state.items()}
         arrays |= {"episodes": self.episodes, "objects": self.objects}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtri, stdtrit
 
@@ -19,6 +20,10 @@ class Terms:
 
     hits: np.ndarray
     counts: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.hits.sum(axis=0) / self.counts.sum(axis=0)))
 
     def summed(self, groups: np.ndarray, weights: np.ndarray) -> "Terms":
         """One row for each group, numbered from 0."""
@@ -102,7 +107,7 @@ def error_with_interval(terms: Terms, sequences: np.ndarray, most: float) -> dic
 
     Where an object has one sequence there is no variance, and the interval is from 0 to ``most``.
     """
-    mean = float(np.mean(terms.hits.sum(axis=0) / terms.counts.sum(axis=0)))
+    mean = terms.mean
     names, groups = np.unique(sequences, return_inverse=True)
     variance, most = _jackknife_variance(terms, groups), max(most, mean)
     if np.isnan(variance):
@@ -119,7 +124,7 @@ def with_interval(terms: Terms, objects: Sequence[str]) -> dict[str, Any]:
     for a handful of objects, so the variance is widened by Student's t, is never less than that of
     independent episodes, and sets the effective sample size of a Wilson interval (after Korn and Graubard).
     """
-    mean = float(np.mean(terms.hits.sum(axis=0) / terms.counts.sum(axis=0)).clip(0, 1))
+    mean = float(np.clip(terms.mean, 0, 1))
     names, groups = np.unique(objects, return_inverse=True)
     by_object = _jackknife_variance(terms, groups)
     if np.isnan(by_object):
@@ -135,6 +140,25 @@ def with_interval(terms: Terms, objects: Sequence[str]) -> dict[str, Any]:
         "mean": mean,
         "ci95": [float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1))],
     }
+
+
+def paired_gain(first: Terms, second: Terms, units: ArrayLike, also_within: float = 0.0) -> dict[str, Any]:
+    """How far the first score lies above the second, which is on the same examples.
+
+    The interval is Student's, from leaving out each unit of sampling in turn, and is never narrower than for
+    independent examples. It is None where some rate rests on one unit alone.
+
+    Args:
+        also_within: The half-width of an independent error, which widens the interval.
+    """
+    gaps = Terms(first.hits - second.hits, first.counts)
+    names, groups = np.unique(units, return_inverse=True)
+    if np.isnan(by_unit := _jackknife_variance(gaps, groups)):
+        return {"mean": gaps.mean, "ci95": None}
+    by_example = _jackknife_variance(gaps, np.arange(len(groups)))
+    variance = max(stdtrit(len(names) - 1, _QUANTILE) ** 2 * by_unit, ndtri(_QUANTILE) ** 2 * by_example)
+    half = float(np.sqrt(variance + also_within**2))
+    return {"mean": gaps.mean, "ci95": [gaps.mean - half, gaps.mean + half]}
 
 
 def _jackknife_variance(terms: Terms, groups: np.ndarray) -> float:

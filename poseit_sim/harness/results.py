@@ -12,17 +12,20 @@ from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import FORMAT_VERSION, installed_versions
 from poseit_sim.harness.in_hand.running import Estimates
 from poseit_sim.harness.in_hand.scores import Scorer
-from poseit_sim.harness.metrics import Terms, correct, reliability, with_interval
+from poseit_sim.harness.metrics import Terms, correct, paired_gain, reliability, with_interval
 from poseit_sim.harness.reported import BACKBONE
 from poseit_sim.harness.splits import AUTHORS_TRAIN, LEAKING, Split, episodes_in, split
 from poseit_sim.harness.tasks import IN_HAND, Example, Task
 from poseit_sim.harness.training import extract_features, predict_folds, targets_of
-from poseit_sim.models.baselines import FirstFrame, GripForce
+from poseit_sim.models.baselines import ClipLength, FirstFrame, GripForce
+from poseit_sim.models.flow import FlowAndShading
 
 RESULT = "result.json"
 _TABULATED = 2
 _MOST_FORCES = 12
 _FORCE_BAND = 10
+# Clips whose durations differ by less than this share have no length to leak.
+_SAME_LENGTH = 0.02
 # Errors, for which lower is better: the factor and the unit that they are shown in. Other metrics are shares.
 ERROR_UNITS = {
     "position_error": (100, "cm"),
@@ -68,14 +71,20 @@ def evaluate(
             test | {"leaks": leaks, "authors_split": authors} | Scorer(examples, used).evaluate(predictions)
         )
     targets = targets_of(examples)[used.scored]
+    own, objects = _terms(task, examples, used, predictions)
+    baselines = {}
+    for name, (about, scored_on, predicted) in _baselines(task, examples, used).items():
+        theirs, their_objects = _terms(task, examples, scored_on, predicted)
+        baselines[name] = {"about": about, "metrics": _metrics(theirs, their_objects)}
+        if task.name == "slip":
+            baselines[name]["gain"] = paired_gain(
+                own["balanced_accuracy"], theirs["balanced_accuracy"], objects
+            )
     return test | {
-        "metrics": _metrics(task, examples, used, predictions),
+        "metrics": _metrics(own, objects),
         "breakdowns": _breakdowns(task, examples, used, predictions),
         "reliability": reliability(targets, predictions, used.weights) if targets.ndim == 1 else [],
-        "baselines": {
-            name: {"about": about, "metrics": _metrics(task, examples, scored_on, predicted)}
-            for name, (about, scored_on, predicted) in _baselines(task, examples, used).items()
-        },
+        "baselines": baselines,
     }
 
 
@@ -115,6 +124,14 @@ def describe(result: Mapping[str, Any]) -> str:
         [metric_title(name), with_brackets(result["metrics"][name], name)] for name in names[_TABULATED:]
     ]:
         lines += ["", f"Also for {model_title(result)}:", *aligned(rest)]
+    if gains := [
+        [name, gain_text(each["gain"])] for name, each in result["baselines"].items() if "gain" in each
+    ]:
+        lines += [
+            "",
+            "Its lead in points of balanced accuracy, paired on the same clips [95%]:",
+            *aligned(gains),
+        ]
     if len(by_object := result.get("by_object", {})) > 1:
         rows = [
             [name, *(with_brackets(each[metric], metric) for metric in names)]
@@ -150,6 +167,18 @@ def with_brackets(score: Mapping[str, Any], metric: str = "accuracy") -> str:
     return "{} [{}, {}]".format(*(shown(value, metric) for value in (score["mean"], *score["ci95"])))
 
 
+def gain_text(gain: Mapping[str, Any], metric: str = "accuracy") -> str:
+    return f"{_signed(gain['mean'], metric)} {signed_brackets(gain['ci95'], metric)}"
+
+
+def signed_brackets(interval: Sequence[float] | None, metric: str) -> str:
+    return f"[{', '.join(_signed(end, metric) for end in interval)}]" if interval else "[too few to tell]"
+
+
+def _signed(value: float, metric: str) -> str:
+    return "+" * (value >= 0) + shown(value, metric).removesuffix("%")
+
+
 def metric_title(name: str) -> str:
     title = _TITLES.get(name, name.replace("_", " "))
     return f"{title} ({ERROR_UNITS[name][1]})" if name in ERROR_UNITS else title
@@ -175,7 +204,14 @@ def describe_examples(record: Mapping[str, Any]) -> str:
     )
 
 
-def _metrics(task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray) -> dict[str, Any]:
+def _metrics(measured: Mapping[str, Terms], objects: Sequence[str]) -> dict[str, Any]:
+    return {name: with_interval(terms, objects) for name, terms in measured.items()}
+
+
+def _terms(
+    task: Task, examples: Sequence[Example], used: Split, predictions: np.ndarray
+) -> tuple[dict[str, Terms], list[str]]:
+    """Each metric's terms, with a row for each scored example, and those examples' objects."""
     # An example that several folds score is still one observation.
     distinct, groups = np.unique(used.scored, return_inverse=True)
     objects = [examples[at].object for at in distinct]
@@ -186,9 +222,7 @@ def _metrics(task: Task, examples: Sequence[Example], used: Split, predictions: 
         if changed.any():
             right = correct(targets, predictions)[:, None]
             measured["changed_label_accuracy"] = Terms(right * changed, changed * 1.0)
-    return {
-        name: with_interval(terms.summed(groups, used.weights), objects) for name, terms in measured.items()
-    }
+    return {name: terms.summed(groups, used.weights) for name, terms in measured.items()}, objects
 
 
 def _breakdowns(
@@ -243,11 +277,25 @@ def _baselines(
             "oracle": ("a pose that holds, if one does", used, targets_of(examples)[used.scored]),
         }
     baselines = {"majority": ("always the commonest label", used, constant)}
-    name, shortcut = ("first-frame", FirstFrame) if task.name == "slip" else ("grip-force", GripForce)
-    about = "sees only that; trained on the same folds"
+    trained = "trained on the same folds"
     if used.protocol == "zero-shot":
         if len({example.object for example in examples}) < 2:
             return baselines
-        about, used = "sees only that; trained on this corpus's other objects", split(task.name, examples)
-    features = extract_features(shortcut(), task, examples)
-    return baselines | {name: (about, used, predict_folds(shortcut, features, examples, used, seed=0))}
+        trained, used = "trained on this corpus's other objects", split(task.name, examples)
+    for name, (make, features) in _shortcuts(task, examples).items():
+        predictions = predict_folds(make, features, examples, used, seed=0)
+        baselines[name] = f"sees only that; {trained}", used, predictions
+    return baselines
+
+
+def _shortcuts(task: Task, examples: Sequence[Example]) -> dict[str, tuple[type, np.ndarray]]:
+    """Each trained baseline's model and features."""
+    models: dict[str, type] = {"grip-force": GripForce}
+    if task.name == "slip":
+        models = {"first-frame": FirstFrame, "flow-and-shading": FlowAndShading}
+    shortcuts = {name: (make, extract_features(make(), task, examples)) for name, make in models.items()}
+    if task.name == "slip":
+        lengths = np.log([[np.ptp(example.episode["tactile"].times) + 1e-3] for example in examples])
+        if np.ptp(lengths) > _SAME_LENGTH:
+            shortcuts["clip-length"] = ClipLength, lengths
+    return shortcuts

@@ -162,11 +162,8 @@ def bench(
     else:
         with limited_to(workers):
             features = extract_features(make_model(), question, readable, workers, progress)
-            if checkpoint and checkpoint.record["features"] != features[0].size:
-                raise InputError(
-                    f"{pretrained} was trained on {checkpoint.record['features']} features, and the model "
-                    f"now gives {features[0].size}. Pretrain again."
-                )
+            if checkpoint:
+                checkpoint.require_features(features[0].size)
             predictions = predict_folds(make_model, features, examples, used, seed, progress, not checkpoint)
     run: dict[str, Any] = {"model": model, "settings": planned.settings if planned else {}, "seed": seed}
     run |= {"pretrained": about_checkpoint, "train_episodes": train_episodes}

@@ -19,7 +19,7 @@ class Majority:
         return np.broadcast_to(self._share, (len(features), *self._share.shape))
 
 
-class _Regression:
+class Regression:
     """Logistic regression on a shortcut: something that goes with the label without sensing the grasp."""
 
     thread_safe = True
@@ -40,7 +40,7 @@ class _Regression:
         return self._classifier.predict_proba(features) @ self._classifier.classes_
 
 
-class FirstFrame(_Regression):
+class FirstFrame(Regression):
     """Sees a thumbnail of the first tactile frame, where nothing has moved yet."""
 
     _class_weight = "balanced"
@@ -49,7 +49,16 @@ class FirstFrame(_Regression):
         return cv2.resize(readings["tactile"][0], (8, 6), interpolation=cv2.INTER_AREA).ravel().astype(float)
 
 
-class GripForce(_Regression):
+class ClipLength(Regression):
+    """A threshold on the whole clip's duration, which no model sees: the leak that a window closes."""
+
+    def fit(self, features: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> None:
+        from sklearn.tree import DecisionTreeClassifier
+
+        self._classifier = DecisionTreeClassifier(max_depth=1, class_weight="balanced").fit(features, targets)
+
+
+class GripForce(Regression):
     """Sees the commanded force and no sensor."""
 
     def features(self, readings: Readings) -> np.ndarray:

@@ -87,7 +87,11 @@ def test_a_checkpoint_runs_on_another_sensor(clips, checkpoint):
     assert result["split"]["folds"] == [{"train": 0, "test": 16}]
     assert mean(result) > 0.9
     assert mean(result["baselines"]["majority"]) == 0.5
-    assert mean(result["baselines"]["first-frame"]) < 0.75
+    first_frame = result["baselines"]["first-frame"]
+    assert mean(first_frame) < 0.75
+    assert first_frame["gain"]["mean"] == pytest.approx(mean(result) - mean(first_frame))
+    assert mean(result["baselines"]["flow-and-shading"]) > 0.9
+    assert mean(result["baselines"]["clip-length"]) == 1
 
 
 def test_fine_tuning_starts_from_the_checkpoint(build, checkpoint):

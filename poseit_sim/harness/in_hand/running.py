@@ -1,6 +1,6 @@
 """Train a model on each object, and predict that object's scored frames, clean and corrupted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.metadata import version
@@ -61,7 +61,9 @@ class PoseRun:
         used: Split,
         seed: int,
         corpus_digest: str | None,
+        corruptions: Mapping[str, Callable[[Readings], Readings]] = CORRUPTIONS,
     ) -> None:
+        self._corruptions = corruptions
         self._make_model, self._examples, self._used = make_model, examples, used
         self._seed, self._corpus_digest = seed, corpus_digest
         self._names: tuple[str, ...] = (_OWN,)
@@ -74,7 +76,7 @@ class PoseRun:
         *others, poses = (np.concatenate([each[name] for each in done.values()], 1) for name in self._names)
         return Estimates(
             poses[0],
-            dict(zip(CORRUPTIONS, poses[1:], strict=True)),
+            dict(zip(self._corruptions, poses[1:], strict=True)),
             np.array(others)[:, 0] if others else None,
             {
                 thing: {name: arrays[f"{name} curve"].tolist() for name in self._names}
@@ -98,7 +100,7 @@ class PoseRun:
             posed(episode, frames, self._readings(episode)),
             trained=np.mean([len(fold.train) for fold in folds]),
             validated=np.mean([len(fold.validation) for fold in folds]),
-            predicted=predicted * (1 + len(CORRUPTIONS)) / len(folds),
+            predicted=predicted * (1 + len(self._corruptions)) / len(folds),
         )
         return Estimate(0.0, 0.0, seconds * len(folds))
 
@@ -137,7 +139,7 @@ class PoseRun:
         parts = []
         for episode, frames in frames_by_episode(self._examples, fold.test).items():
             clean = self._readings(episode)
-            conditions = (clean, *(corrupt(clean) for corrupt in CORRUPTIONS.values()))
+            conditions = (clean, *(corrupt(clean) for corrupt in self._corruptions.values()))
             parts.append(np.stack([self._answers(model, each)[:, frames] for each in conditions], axis=1))
         return dict(zip(self._names, np.concatenate(parts, axis=2), strict=True))
 
