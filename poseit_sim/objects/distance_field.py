@@ -47,7 +47,7 @@ class DistanceField:
         near = np.flatnonzero((self._distances > 0) & (self._distances < _TOUCHED_WITHIN))
         feet = cells.reshape(-1, 3)[near] - self._distances[near, None] * self._normals[near]
         gaps, _ = KDTree(self.surface).query(feet, distance_upper_bound=_TRUE_SURFACE_WITHIN)
-        self._flatness[near[np.isinf(gaps)]] = 0
+        self._flatness[near[np.isinf(gaps)]] /= 2
 
     def rough_distance(self, points: np.ndarray) -> np.ndarray:
         """(...) for (..., 3) points, to within a cell."""
@@ -56,7 +56,7 @@ class DistanceField:
     def probe(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Distance, outward normal and flatness at (..., 3) points.
 
-        Flatness is 1 over a face, less over an edge, and 0 where the parts stand clear of the mesh.
+        Flatness is 1 over a face, less over an edge, and halved where the parts stand clear of the mesh.
         """
         cells = self._cells(points)
         index = cells @ self._strides

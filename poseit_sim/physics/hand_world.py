@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from poseit_sim.physics.bullet import pybullet
+from poseit_sim.physics.bullet import BASE, pybullet
 from poseit_sim.physics.world import World
 
-_SOLVER_ITERATIONS = 30
+_ITERATIONS_AT_A_KILOGRAM, _ITERATION_RANGE = 20, (30, 150)
 _CONTACT_DAMPING = 30.0
 # The body is in PyBullet's default group, which is the lowest bit. The next is that of fixed bodies.
 _BODY_GROUP, _FIRST_OWN_GROUP = 1, 4
@@ -25,7 +25,10 @@ class HandWorld(World):
         self._place_of = {index: place for place, index in enumerate(self._motors)}
         for index, inertia in zip(self._motors, motor_inertias, strict=True):
             self._call("changeDynamics", self.robot_id, index, localInertiaDiagonal=[inertia] * 3)
-        self._call("setPhysicsEngineParameter", numSolverIterations=_SOLVER_ITERATIONS)
+        # What the solver leaves of a squeeze unbalanced makes the body creep, and a light one the most.
+        mass = self._call("getDynamicsInfo", self.body_id, BASE)[0]
+        iterations = int(np.clip(_ITERATIONS_AT_A_KILOGRAM / np.sqrt(mass), *_ITERATION_RANGE))
+        self._call("setPhysicsEngineParameter", numSolverIterations=iterations)
 
     def cover(self, links: Iterable[str], friction: float, patch_radius: float, stiffness: float) -> None:
         """Give links a skin of `stiffness` N/m that resists twist as a patch of that radius does."""
@@ -48,7 +51,7 @@ class HandWorld(World):
             for links, group in zip(digits, groups, strict=False)
             for link in links
         }
-        for index in (-1, *self._motors):
+        for index in (BASE, *self._motors):
             group, mask = filters.get(index, (groups[-1], _BODY_GROUP))
             self._call("setCollisionFilterGroupMask", self.robot_id, index, group, mask)
 

@@ -9,10 +9,11 @@ from poseit_sim.frames import cross
 from poseit_sim.rigs.hand import shadow
 
 PATCH_RADIUS = 0.003
-MOST_FORCE = 22.0
+# A digit presses with at most a gentle force plus some times the weight, and never beyond its strength.
+_GENTLE_FORCE, _WEIGHTS_PRESSED, _STRENGTH = 7.0, 5.0, 22.0
 # Forces are planned as if there were only this share of the friction.
 _FRICTION_USED = 0.6
-_LEAST_FORCES = np.array([3.0, 0.8, 0.8, 0.8, 0.8])
+_LEAST_FORCES = np.array([2.0, 0.6, 0.6, 0.6, 0.6])
 _LEVER = 0.03
 _EFFORT_WEIGHT = 0.015
 _TOLERATED_IMBALANCE = 0.3
@@ -56,5 +57,6 @@ class Load:
         extra, _ = nnls(np.vstack([columns, effort]), np.concatenate([-unbalanced, 0 * least]), maxiter=1000)
         pressing = least + extra.reshape(len(digits), -1).sum(axis=1)
         imbalance = np.linalg.norm(columns @ extra + unbalanced) / _TOLERATED_IMBALANCE
-        strain = max(pressing.max() / MOST_FORCE, imbalance, float(shadow.THUMB not in digits))
-        return pressing * min(MOST_FORCE / pressing.max(), 1), float(strain)
+        most = min(_GENTLE_FORCE + _WEIGHTS_PRESSED * float(np.linalg.norm(self.weight)), _STRENGTH)
+        strain = max(pressing.max() / most, imbalance, float(shadow.THUMB not in digits))
+        return pressing * min(most / pressing.max(), 1), float(strain)
