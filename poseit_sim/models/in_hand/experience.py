@@ -1,0 +1,95 @@
+"""What training shows of one object: how it is usually held, and its colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from poseit_sim.models.in_hand.registration import Guesses
+from poseit_sim.models.in_hand.senses import View
+from poseit_sim.models.in_hand.shape import Shape
+
+_MOST_HOLDS = 400
+# How far a new hold may be from the nearest known one: radians, and metres.
+_TURN = 0.5
+_SHIFT = 0.04
+_TAIL = 3
+_HUE_NOISE = 0.03
+
+
+@dataclass(frozen=True)
+class Experience:
+    """Of a ``Shape``. With no holds, any pose is as likely as another.
+
+    Attributes:
+        rotations: (N, 3, 3), of holds in the hand's frame.
+        offsets: (N, 3), from the middle of the fingertips to the shape's centre in those holds.
+        hues: (points, 3), zero where a point was never seen.
+    """
+
+    rotations: np.ndarray
+    offsets: np.ndarray
+    hues: np.ndarray
+
+    @classmethod
+    def none(cls, shape: Shape) -> "Experience":
+        return cls(np.zeros((0, 3, 3), np.float32), np.zeros((0, 3), np.float32), np.zeros_like(shape.points))
+
+    def extended(
+        self, shape: Shape, holds: Guesses, grasps: np.ndarray, views: Sequence[View | None]
+    ) -> "Experience":
+        """New holds outnumber earlier ones once there are enough. New colours replace earlier ones."""
+        sums = np.zeros((len(shape.points), 4))
+        for at, view in enumerate(views):
+            if view is not None:
+                nearest = shape.nearest(holds[[at]].inward(view.points))[0]
+                np.add.at(sums, nearest, np.c_[view.hues, np.ones(len(nearest))])
+        sums = sums[shape.neighbours].sum(axis=1)
+        known = Guesses(self.rotations, self.offsets)[::4] + Guesses(
+            holds.rotations, holds.positions - grasps
+        )
+        known = known[np.linspace(0, len(known) - 1, min(len(known), _MOST_HOLDS)).astype(int)]
+        earlier = self.hues if len(self.hues) == len(sums) else 0
+        hues = (sums[:, :3] + 3 * earlier) / (sums[:, 3:] + 3)
+        return Experience(known.rotations, known.positions, hues.astype(np.float32))
+
+    def draw(self, count: int, grasp: np.ndarray, rng: np.random.Generator) -> Guesses:
+        """Half near known holds, if there are any, and the rest in any orientation."""
+        picks = rng.integers(len(self.offsets), size=count // 2) if len(self.offsets) else np.arange(0)
+        turns = Rotation.from_quat(
+            rng.normal(size=(count, 4)) + 6 * np.eye(4)[3] * (np.arange(count) < len(picks))[:, None]
+        )
+        rotations, positions = turns.as_matrix(), grasp + rng.normal(0, _SHIFT / 3, (count, 3))
+        rotations[: len(picks)] @= self.rotations[picks]
+        positions[: len(picks)] += self.offsets[picks]
+        return Guesses(rotations.astype(np.float32), positions.astype(np.float32))
+
+    def surprise(self, guesses: Guesses, grasp: np.ndarray) -> np.ndarray:
+        """The negative log density of each guess among the holds, up to a constant."""
+        if not len(self.offsets):
+            return np.zeros(len(guesses))
+        return -np.log(self._likeness(guesses, grasp).mean(axis=1))
+
+    def usual(self, grasp: np.ndarray) -> Guesses:
+        """The known hold that is most like the others."""
+        if not len(self.offsets):
+            return Guesses(np.eye(3, dtype=np.float32)[None], grasp[None])
+        holds = Guesses(self.rotations, self.offsets + grasp)
+        return holds[[self.surprise(holds, grasp).argmin()]]
+
+    def miscolouring(self, shape: Shape, guesses: Guesses, view: View) -> np.ndarray:
+        """Below zero where a guess explains the view's colours, and zero for an object of one colour."""
+        expected = self.hues[shape.nearest(guesses.inward(view.points))]
+        left = np.square(view.hues - expected + expected.mean(axis=1, keepdims=True)).sum(axis=2).mean(axis=1)
+        return np.log((left + _HUE_NOISE**2) / (np.square(view.hues).sum(axis=1).mean() + _HUE_NOISE**2))
+
+    def _likeness(self, guesses: Guesses, grasp: np.ndarray) -> np.ndarray:
+        turns = squared_turns(guesses.rotations, self.rotations)
+        shifts = np.square(guesses.positions[:, None] - grasp - self.offsets).sum(axis=2)
+        return (1 + turns / _TURN**2 + shifts / _SHIFT**2) ** -_TAIL
+
+
+def squared_turns(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The squared angle between each of (A, 3, 3) and each of (B, 3, 3)."""
+    return np.arccos(((first.reshape(-1, 9) @ second.reshape(-1, 9).T - 1) / 2).clip(-1, 1)) ** 2
