@@ -5,8 +5,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import block_diag
 from scipy.optimize import least_squares
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from scipy.spatial.transform import Rotation
 
 from poseit_sim.sensors.biotac.geometry import ELECTRODE_COUNT, MIRRORED
@@ -102,18 +104,19 @@ def fit(touches: Touches, rest: np.ndarray) -> Fit:
         """`scores` count the prior's deviations from the likely values."""
         return np.r_[misfit(likely + root @ scores).ravel(), scores]
 
-    def jacobian(scores: np.ndarray) -> np.ndarray:
+    def jacobian(scores: np.ndarray) -> LinearOperator:
         """An electrode's own constants move no other electrode, so one step serves all 19."""
-        values = likely + root @ scores
+        values, columns = likely + root @ scores, _columns()
         here = misfit(values)
-        slopes = np.zeros((*here.shape, len(values)))
-        for columns in _columns():
-            stepped = values.copy()
-            stepped[columns] += _STEP
-            slopes[:, np.arange(ELECTRODE_COUNT), columns] = (misfit(stepped) - here) / _STEP
-        return np.vstack([slopes.reshape(here.size, -1) @ root, np.eye(len(scores))])
+        steps = [_STEP * np.isin(np.arange(len(values)), each) for each in columns]
+        slopes = np.stack([(misfit(values + step) - here) / _STEP for step in steps], axis=-1).ravel()
+        places = np.arange(len(slopes)) // len(columns), np.tile(columns.T.ravel(), count)
+        by_value = sparse.vstack(
+            [sparse.coo_array((slopes, places)), sparse.coo_array(np.linalg.inv(root))], format="csr"
+        )
+        return aslinearoperator(by_value) @ aslinearoperator(root)
 
-    best = least_squares(residuals, np.zeros(len(likely)), jacobian, ftol=1e-4, max_nfev=60, tr_solver="lsmr")
+    best = least_squares(residuals, np.zeros(len(likely)), jacobian, ftol=1e-4, max_nfev=60)
     return candidate(likely + root @ best.x)
 
 
@@ -130,10 +133,10 @@ def _prior() -> tuple[np.ndarray, np.ndarray]:
     return np.array(likely), np.linalg.cholesky(block_diag(*blocks))
 
 
-def _columns() -> list[np.ndarray]:
-    """For each constant, the place in the values of the one that each electrode uses."""
+def _columns() -> np.ndarray:
+    """(constants, 19) where in the values each electrode finds each constant."""
     own = _SHARED_COUNT + np.arange(len(_OWN) * ELECTRODE_COUNT).reshape(-1, ELECTRODE_COUNT)
-    return [*(np.full(ELECTRODE_COUNT, place) for place in range(_SHARED_COUNT)), *own]
+    return np.vstack([np.indices((_SHARED_COUNT, ELECTRODE_COUNT))[0], own])
 
 
 def _skin(values: np.ndarray) -> Skin:

@@ -20,6 +20,7 @@ _PROBE_COLUMNS = [
 ]
 _CHANNELS = 1 + ELECTRODE_COUNT
 _REST_ROWS = 200
+_LOWEST_REST = 500
 _CONTACT_COUNTS, _PRESSED_REST_COUNTS = 30, 50
 _CONTACT_NEWTONS, _IDLE_NEWTONS = 0.3, 0.1
 _PROBE_RADIUS = 0.002
@@ -86,16 +87,9 @@ def read_recording(path: Path) -> Recording:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
     data = path.read_bytes()
-    is_probe = b"field." in data[:8192].replace(b"\0", b"").lower()
-    recording = (_probe if is_probe else _plate)(
-        path, _values(data, path, _PROBE_COLUMNS if is_probe else _PLATE_COLUMNS)
-    )
-    if (stuck := np.flatnonzero((recording.rest <= 0) | (recording.rest >= FULL_SCALE))).size:
-        channel = f"Electrode {stuck[0]}" if stuck[0] else "The pressure"
-        raise InputError(
-            f"{channel} rests at {recording.rest[stuck[0]]:.0f} in {path}, so it is dead or tared."
-        )
-    return recording
+    if b"field." in data[:8192].replace(b"\0", b"").lower():
+        return _probe(path, _values(data, path, _PROBE_COLUMNS))
+    return _plate(path, _values(data, path, _PLATE_COLUMNS))
 
 
 def _values(data: bytes, path: Path, columns: list[str]) -> np.ndarray:
@@ -117,6 +111,7 @@ def _values(data: bytes, path: Path, columns: list[str]) -> np.ndarray:
 
 def _plate(path: Path, values: np.ndarray) -> Recording:
     idle = values[:_REST_ROWS, :_CHANNELS]
+    _require_raw(path, idle)
     tared = values[:, :_CHANNELS] - idle.mean(axis=0)
     if np.percentile(tared[:, 0], 1) < -_PRESSED_REST_COUNTS:
         raise InputError(f"The first {_REST_ROWS} rows of {path} must be untouched, but their pdc is raised.")
@@ -147,6 +142,7 @@ def _probe(path: Path, values: np.ndarray) -> Recording:
     press = _presses(touched, f"{path} has no contact: the force never reaches {_CONTACT_NEWTONS} N.")
     if idle.sum() < _REST_ROWS:
         raise InputError(f"{path} needs {_REST_ROWS} untouched rows, with a force under {_IDLE_NEWTONS} N.")
+    _require_raw(path, raw[idle])
     tared = raw[touched] - _baseline(raw, idle, np.flatnonzero(touched))
     positions, forces = positions[touched], forces[touched]
     places, normals = onto_skin(positions)
@@ -166,6 +162,16 @@ def _probe(path: Path, values: np.ndarray) -> Recording:
         forces=forces,
     )
     return Recording(PROBE, touches, raw[idle])
+
+
+def _require_raw(path: Path, idle: np.ndarray) -> None:
+    rest = idle[:_REST_ROWS].mean(axis=0)
+    if (wrong := np.flatnonzero((rest < _LOWEST_REST) | (rest >= FULL_SCALE))).size:
+        channel = f"Electrode {wrong[0]}" if wrong[0] else "The pressure"
+        raise InputError(
+            f"{channel} rests at {rest[wrong[0]]:.4g} in {path}. Give the raw counts of a working sensor, "
+            "not tared, and with no separator of thousands."
+        )
 
 
 def _baseline(raw: np.ndarray, idle: np.ndarray, rows: np.ndarray) -> np.ndarray:

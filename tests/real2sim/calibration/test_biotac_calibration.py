@@ -133,6 +133,7 @@ def test_a_press_that_flickers_stays_one_press(tmp_path):
         (lambda table: table.drop(columns="e7"), "needs a header row"),
         (lambda table: table.assign(pdc=2000), "no contact"),
         (lambda table: table.assign(e4=0), "Electrode 4 rests at 0"),
+        (lambda table: table.assign(pdc=table.pdc / 1000), "separator of thousands"),
         (lambda table: table.assign(e2=-5), "line 2: e2 is -5"),
         (lambda table: table.assign(dir_x=np.inf), "line 2: dir_x is inf"),
         (lambda table: table.assign(pdc=table.pdc + 200 * (table.index < 200)), "must be untouched"),
