@@ -15,12 +15,12 @@ from poseit_sim.generation.settings import PoseItSettings
 from poseit_sim.generation.streams import image_streams, numeric_streams
 from poseit_sim.render.runtime import set_threads
 from poseit_sim.rigs import arm
-from poseit_sim.rigs.cycle import GRIP_TIME, PHASES, Cycle
-from poseit_sim.rigs.motions import Timing
+from poseit_sim.rigs.cycle import PHASES, Cycle
 from poseit_sim.rigs.sampling import FIRM_FORCE, LIGHT_FORCES, Fixed, with_force
 from poseit_sim.rigs.station import Station
 from poseit_sim.rigs.trace import Trace
 from poseit_sim.rigs.trial import Trial
+from poseit_sim.sensors.wrench import WrenchSensor
 
 
 class PoseItEpisodes:
@@ -38,14 +38,14 @@ class PoseItEpisodes:
         settings = asdict(self.settings)
         for key in ("objects", "mesh_unit", "ycb_textures"):
             del settings[key]
-        gel = hashlib.sha256(self._station.preset.to_bytes()).hexdigest()[:16]
+        gel = hashlib.sha256(b"".join(preset.to_bytes() for preset in self._station.presets)).hexdigest()[:16]
         return {"rig": "poseit"} | settings | self._station.objects.identity | {"gel": gel}
 
     def __call__(self, index: int) -> Episode:
         settings, recording = self.settings, self.settings.recording
         rng, numeric_noise, image_noise = np.random.default_rng([self.seed, index]).spawn(3)
         preset, trials = self._station.draw(Fixed(), rng)
-        pose, timing = int(rng.choice(settings.poses)), Timing.draw(rng)
+        pose, timing = int(rng.choice(settings.poses)), settings.pacing.draw(rng)
         cycle, grasp = self._station.lift(self._attempts(trials, rng), timing, bool(recording.cameras))
         branches = (
             {other: _outcome(cycle.branch(), other) for other in arm.HOLDING_POSES} if settings.branch else {}
@@ -57,13 +57,14 @@ class PoseItEpisodes:
         bounds = np.cumsum([0, *map(len, traces)])
         trace, trial, time_step = Trace.join(traces), cycle.trial, cycle.time_step
         filmed = int(bounds[PHASES.index(recording.until) + 1])
-        streams: dict[str, Stream] = numeric_streams(trace, time_step, numeric_noise)
+        sensor = WrenchSensor(noise=settings.wrench_noise)
+        streams: dict[str, Stream] = numeric_streams(trace, time_step, sensor, numeric_noise)
         streams |= image_streams(recording, preset, trial, trace, filmed, time_step, image_noise)
         name = f"{self.seed}-{index}"
         meta = {"object": trial.object.name, "grip_force": trial.grip_force, "pose": pose}
         return Episode(
             name=f"poseit-{name}",
-            meta=meta | {"grasp": name, "grip_time": GRIP_TIME},
+            meta=meta | {"grasp": name, "grip_time": settings.cycle.grip_time},
             labels=cycle.labels,
             phases=dict(zip(PHASES, (bounds[:-1] * time_step).tolist(), strict=True)),
             streams=streams,

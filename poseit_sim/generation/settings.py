@@ -5,13 +5,16 @@ from pathlib import Path
 
 import tomli
 
+from poseit_sim.corpus.fitted import Fitted
 from poseit_sim.errors import InputError, require_within, unknown_choice
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.cameras import VIEWS
 from poseit_sim.rigs.cycle import PHASES
+from poseit_sim.rigs.motions import Pacing
 from poseit_sim.rigs.sampling import require_grip_force
 from poseit_sim.rigs.station import RigSettings
 from poseit_sim.sensors.image_size import checked_size
+from poseit_sim.sensors.wrench import WrenchSensor
 from poseit_sim.validation import settings_from
 
 _MAX_FILE_BYTES = 2**20
@@ -72,17 +75,24 @@ class PoseItSettings(RigSettings):
         grip_forces: Newtons, drawn evenly. With none, forces follow the paper's rule.
         poses: The holding poses, drawn evenly.
         branch: Whether to take each grasp to all 16 poses as well, and store the outcomes.
+        wrench_noise: The standard deviation of a sample of Fx Fy Fz in N, and of Tx Ty Tz in N m.
+        fitted: What `real2sim fit` read, if it wrote these settings.
     """
 
     grip_forces: tuple[float, ...] = ()
     poses: tuple[int, ...] = tuple(arm.HOLDING_POSES)
     branch: bool = False
+    wrench_noise: tuple[float, float, float, float, float, float] = WrenchSensor.noise
+    pacing: Pacing = field(default_factory=Pacing)
     recording: Recording = field(default_factory=Recording)
+    fitted: Fitted | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for force in self.grip_forces:
             require_grip_force(force)
+        for noise in self.wrench_noise:
+            require_within("wrench_noise", noise, 0, 10)
         if not self.poses:
             raise InputError("poses must name at least one pose, from 1 to 16.")
         for pose in self.poses:

@@ -18,8 +18,10 @@ _WIDTH_RATE = 10
 _CAMERA_STREAMS = {"front": "rgb", "side": "side_rgb", "top": "top_rgb"}
 
 
-def numeric_streams(trace: Trace, time_step: float, rng: np.random.Generator) -> dict[str, Stream]:
-    times, wrench = WrenchSensor().read(np.arange(len(trace)) * time_step, trace.wrench(slice(None)), rng)
+def numeric_streams(
+    trace: Trace, time_step: float, sensor: WrenchSensor, rng: np.random.Generator
+) -> dict[str, Stream]:
+    times, wrench = sensor.read(np.arange(len(trace)) * time_step, trace.wrench(slice(None)), rng)
     wrench -= wrench[times < IDLE_SECONDS].mean(axis=0)
     often, seldom = (_steps_at(rate, len(trace), time_step) for rate in (_JOINT_RATE, _WIDTH_RATE))
     held = trace.tool_T_object[seldom]

@@ -5,6 +5,7 @@ The world frame is the UR5e's base frame on the table top: x towards the front c
 
 import numpy as np
 import tomli
+from numpy.typing import ArrayLike
 
 from poseit_sim.objects import Jaws
 from poseit_sim.paths import ASSETS
@@ -45,6 +46,7 @@ def _gripper_load_matrix() -> np.ndarray:
 
 # All that hangs from the wrench sensor but the object. The jaws are symmetric, so they count as closed.
 GRIPPER_LOAD_MATRIX = _gripper_load_matrix()
+GRIPPER_MASS = round(float(GRIPPER_LOAD_MATRIX[0, 0]), 6)
 
 
 def pointing_down(heights: np.ndarray) -> np.ndarray:
@@ -72,13 +74,18 @@ def trajectory(joints: np.ndarray, time_step: float, initial_twist: np.ndarray |
     return Trajectory(time_step, joints, link_poses(joints)["tool"], initial_twist)
 
 
-def _holding_poses() -> np.ndarray:
-    offsets = tomli.loads((ASSETS / "robots" / "holding_poses.toml").read_text())["wrist_offsets"]
-    return pointing_down(np.array([HOLDING_HEIGHT])) + np.pad(np.radians(offsets), ((0, 0), (3, 0)))
+def holding_joints(wrist_offsets: ArrayLike) -> np.ndarray:
+    """(N, 6) joint angles for (N, 3) degrees that the wrist's joints turn from the reference pose."""
+    return pointing_down(np.array([HOLDING_HEIGHT])) + np.pad(np.radians(wrist_offsets), ((0, 0), (3, 0)))
 
 
+WRIST_OFFSETS = tuple(
+    map(tuple, tomli.loads((ASSETS / "robots" / "holding_poses.toml").read_text())["wrist_offsets"])
+)
+# The least and the most of each offset. They turn gravity any way, clear of the table and of the arm itself.
+WRIST_OFFSET_LIMITS = ((0, -180, -180), (90, 0, 180))
 # Joint angles by pose number, 1 to 16.
-HOLDING_POSES = dict(enumerate(_holding_poses(), start=1))
+HOLDING_POSES = dict(enumerate(holding_joints(WRIST_OFFSETS), start=1))
 REFERENCE_POSE = 1
 # (16, 3): the world's z axis in the tool frame, pose by pose.
 UP_IN_POSES = link_poses(np.array(list(HOLDING_POSES.values())))["tool"][:, 2, :3]

@@ -2,11 +2,11 @@
 
 import copy
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from poseit_sim.errors import require_within
+from poseit_sim.errors import InputError, require_within
 from poseit_sim.frames import transform_points
 from poseit_sim.physics.trajectory import Trajectory
 from poseit_sim.physics.world import World
@@ -19,6 +19,8 @@ from poseit_sim.rigs.trial import Trial
 PHASES = ("grasp", "pose", "shake", "retract")
 IDLE_SECONDS = 1.0
 GRIP_TIME = 1.6
+GRIP_TIME_LIMITS = (GRIP_TIME, 10)
+GRIPPER_MASS_LIMITS = (0.1, 10)
 
 # The jaws wait, approach, squeeze and settle; the lift starts at the last of these times.
 _CLOSING_TIMES = (IDLE_SECONDS, 1.3, GRIP_TIME, 1.8)
@@ -39,14 +41,34 @@ class CycleSettings:
     Attributes:
         visible_slip: A phase is labelled `slip` once a point of the object has moved this many metres
             relative to the gripper.
+        grip_time: Seconds from the start until the jaws have closed.
+        gripper_mass: Kilograms of all that hangs from the wrench sensor but the object.
+        wrist_offsets: For each holding pose, the degrees that wrist 1, 2 and 3 turn from pose 1.
     """
 
     visible_slip: float = 0.008
+    grip_time: float = GRIP_TIME
+    gripper_mass: float = arm.GRIPPER_MASS
+    wrist_offsets: tuple[tuple[float, float, float], ...] = arm.WRIST_OFFSETS
     shake: Shake = field(default_factory=Shake)
     stepping: Stepping = field(default_factory=Stepping)
 
     def __post_init__(self) -> None:
         require_within("visible_slip", self.visible_slip, 0.0001, 0.1, "m")
+        require_within("grip_time", self.grip_time, *GRIP_TIME_LIMITS, "s")
+        require_within("gripper_mass", self.gripper_mass, *GRIPPER_MASS_LIMITS, "kg")
+        if len(self.wrist_offsets) != len(arm.WRIST_OFFSETS) or any(self.wrist_offsets[0]):
+            raise InputError("wrist_offsets needs a row for each of the 16 poses. The first is [0, 0, 0].")
+        for pose, offsets in enumerate(self.wrist_offsets, start=1):
+            for joint, (offset, low, high) in enumerate(zip(offsets, *arm.WRIST_OFFSET_LIMITS, strict=True)):
+                require_within(
+                    f"The offset of wrist {joint + 1} in pose {pose}", offset, low, high, "degrees"
+                )
+
+    @cached_property
+    def holding_poses(self) -> dict[int, tuple[float, ...]]:
+        """Joint angles by pose number."""
+        return dict(enumerate(map(tuple, arm.holding_joints(self.wrist_offsets).tolist()), start=1))
 
     def make_world(self) -> World:
         return World(arm.ROBOT, 1 / self.stepping.rate)
@@ -57,7 +79,7 @@ class Cycle:
 
     def __init__(self, trial: Trial, world: World, settings: CycleSettings, timing: Timing) -> None:
         self.trial = trial
-        self.hold = Hold(trial, world, settings.stepping.skip_rigid)
+        self.hold = Hold(trial, world, settings.stepping.skip_rigid, settings.gripper_mass)
         self.labels: dict[str, str] = {}
         self.pose = arm.REFERENCE_POSE
         self.time_step = world.time_step
@@ -85,12 +107,12 @@ class Cycle:
 
     def move_to(self, pose: int, phase: str = "pose") -> Trace:
         """Go to a holding pose and wait there. Several moves make one `pose` phase."""
-        start, self.pose = self.pose, pose
-        return self.run(phase, _move(start, pose, self._timing, self.time_step))
+        poses, start, self.pose = self._settings.holding_poses, self.pose, pose
+        return self.run(phase, _move(poses[start], poses[pose], self._timing, self.time_step))
 
     def shake(self, joints: np.ndarray | None = None) -> Trace:
         """Shake about the present holding pose, or about other joint angles."""
-        centre = arm.HOLDING_POSES[self.pose] if joints is None else joints
+        centre = self._settings.holding_poses[self.pose] if joints is None else joints
         return self.run("shake", _shake(tuple(centre), self._settings.shake, self.time_step))
 
     def retract(self) -> Trace:
@@ -130,18 +152,23 @@ class Cycle:
     def _close(self) -> Trace:
         trial, time_step = self.trial, self.time_step
         joints = arm.pointing_down(np.array([trial.grasp_height]))[0]
-        trace = Trace.empty_handed(
-            arm.trajectory(motions.still(joints, _CLOSING_TIMES[-1], time_step), time_step)
-        )
+        closing = np.add(_CLOSING_TIMES, self._settings.grip_time - GRIP_TIME)
+        waiting = arm.trajectory(motions.still(joints, closing[-1], time_step), time_step)
+        trace = Trace.empty_handed(waiting, self._settings.gripper_mass)
         times = np.arange(len(trace)) * time_step
         closed = self.hold.width
         trace.tool_T_object[:] = trial.tool_T_object
-        trace.width[:] = np.interp(
-            times, _CLOSING_TIMES[:3], [trial.grasp.opening, trial.grasp.width, closed]
-        )
-        trace.in_jaws[times > IDLE_SECONDS] = True
-        trace.grip_force[times >= GRIP_TIME] = trial.grip_force
+        trace.width[:] = np.interp(times, closing[:3], [trial.grasp.opening, trial.grasp.width, closed])
+        trace.in_jaws[times > closing[0]] = True
+        trace.grip_force[times >= closing[2]] = trial.grip_force
         return trace
+
+
+def seconds_from_grip_to_shake(joints: np.ndarray, timing: Timing) -> float:
+    """For the holding pose with these joint angles."""
+    lift = _CLOSING_TIMES[-1] - GRIP_TIME + (_LIFT_SECONDS + _SETTLE_SECONDS) * timing.pace
+    travel = motions.travel_seconds(arm.HOLDING_POSES[arm.REFERENCE_POSE], joints, timing.pace)
+    return lift + timing.pause + travel + _POSE_WAIT_SECONDS
 
 
 def largest_movement(points: np.ndarray, start: np.ndarray, poses: np.ndarray) -> float:
@@ -152,8 +179,8 @@ def largest_movement(points: np.ndarray, start: np.ndarray, poses: np.ndarray) -
 
 
 @lru_cache(maxsize=len(arm.HOLDING_POSES) ** 2)
-def _move(start: int, end: int, timing: Timing, time_step: float) -> Trajectory:
-    first, last = arm.HOLDING_POSES[start], arm.HOLDING_POSES[end]
+def _move(start: tuple[float, ...], end: tuple[float, ...], timing: Timing, time_step: float) -> Trajectory:
+    first, last = np.array(start), np.array(end)
     joints = motions.chain(
         motions.still(first, timing.pause, time_step),
         motions.travel(first, last, timing.pace, time_step),

@@ -46,7 +46,7 @@ class Stepping:
 class Hold:
     """The state of one grasp. No array is changed in place, so a shallow copy is a branch."""
 
-    def __init__(self, trial: Trial, world: World, skip_rigid: bool) -> None:
+    def __init__(self, trial: Trial, world: World, skip_rigid: bool, gripper_mass: float) -> None:
         if trial.pinch is None:
             raise DivergedError(f"At {trial.grip_force:g} N, {trial.object.name} sinks through the gel.")
         self.trial = trial
@@ -57,6 +57,7 @@ class Hold:
         self.steps_simulated = 0
         self._world = world
         self._skip_rigid = skip_rigid
+        self._gripper_mass = gripper_mass
         self._body_T_object = np.linalg.inv(trial.object_T_body)
         self._tool_T_body = trial.tool_T_object @ trial.object_T_body
         self._world_T_body = trial.world_T_object @ trial.object_T_body
@@ -99,7 +100,7 @@ class Hold:
             self._lose()
 
     def follow(self, trajectory: Trajectory) -> Trace:
-        trace = Trace.empty_handed(trajectory)
+        trace = Trace.empty_handed(trajectory, self._gripper_mass)
         step = 0
         while step < len(trajectory):
             calm = self._calm >= _CALM_STEPS

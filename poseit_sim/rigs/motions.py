@@ -13,6 +13,10 @@ _ROLL_PERIOD = 1.5
 _ROLLS = 2
 _BURST_SECONDS = 2.0
 _BURST_HERTZ = 2.5
+_LONGEST_DELAY = 3.6
+# A harder shake or a faster pace would take the UR5e's joints past their top speed.
+SHAKE_LIMITS = {"roll": (0, 35), "acceleration": (0, 8)}
+PACING_LIMITS = {"pace": (0.7, 3), "pace_scatter": (0, 1), "pause": (0.05, 10), "pause_scatter": (0, 1.5)}
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,8 @@ class Shake:
     acceleration: float = 3.0
 
     def __post_init__(self) -> None:
-        # Beyond these the UR5e's joints would pass their top speed.
-        require_within("shake.roll", self.roll, 0, 35, "degrees")
-        require_within("shake.acceleration", self.acceleration, 0, 8, "m/s2")
+        require_within("shake.roll", self.roll, *SHAKE_LIMITS["roll"], "degrees")
+        require_within("shake.acceleration", self.acceleration, *SHAKE_LIMITS["acceleration"], "m/s2")
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,27 @@ class Timing:
     pace: float = 1.0
     pause: float = 1.4
 
-    @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Timing":
-        """Grasp plus pose then lasts about as long as in the release: 5 to 16 s, with a median of 9."""
-        pace, pause = rng.lognormal([0, np.log(cls.pause)], [0.2, 0.7])
-        return cls(float(np.clip(pace, 0.7, 1.5)), float(min(pause, 5.0)))
+
+@dataclass(frozen=True)
+class Pacing:
+    """The medians of `Timing`, and the standard deviations of their logarithms.
+
+    By default grasp plus pose lasts about as long as in the release: 5 to 16 s, with a median of 9.
+    """
+
+    pace: float = Timing.pace
+    pace_scatter: float = 0.2
+    pause: float = Timing.pause
+    pause_scatter: float = 0.7
+
+    def __post_init__(self) -> None:
+        for name, limits in PACING_LIMITS.items():
+            require_within(f"pacing.{name}", getattr(self, name), *limits)
+
+    def draw(self, rng: np.random.Generator) -> Timing:
+        pace, pause = rng.lognormal(np.log([self.pace, self.pause]), [self.pace_scatter, self.pause_scatter])
+        pace = np.clip(pace, PACING_LIMITS["pace"][0], 1.5 * self.pace)
+        return Timing(float(pace), float(min(pause, self.pause + _LONGEST_DELAY)))
 
 
 def still(joints: np.ndarray, seconds: float, time_step: float) -> np.ndarray:
@@ -62,9 +81,13 @@ def vertical(start_height: float, end_height: float, seconds: float, time_step: 
 
 
 def travel(start: np.ndarray, end: np.ndarray, pace: float, time_step: float) -> np.ndarray:
-    """A straight line in joint space, which takes 1.5 s and a further second for each quarter turn."""
-    seconds = pace * (1.5 + abs(end - start).max() / (np.pi / 2))
-    return start + np.outer(minimum_jerk(round(seconds / time_step)), end - start)
+    """A straight line in joint space."""
+    return start + np.outer(minimum_jerk(round(travel_seconds(start, end, pace) / time_step)), end - start)
+
+
+def travel_seconds(start: np.ndarray, end: np.ndarray, pace: float) -> float:
+    """At pace 1, 1.5 s and a further second for each quarter turn."""
+    return pace * (1.5 + abs(end - start).max() / (np.pi / 2))
 
 
 def shake(joints: np.ndarray, settings: Shake, time_step: float) -> np.ndarray:

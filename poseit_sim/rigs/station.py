@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from poseit_sim.errors import require_within
+from poseit_sim.errors import InputError, require_within
 from poseit_sim.objects import ObjectSet
 from poseit_sim.rigs.cycle import Cycle, CycleSettings
 from poseit_sim.rigs.motions import Timing
@@ -26,20 +26,22 @@ class RigSettings:
         objects: Set names, catalogue names and mesh paths.
         mesh_unit: The unit of the user's own meshes: "m", "cm" or "mm".
         ycb_textures: A folder of textured YCB scans, or "fetched".
-        gel: A GelSight preset's name or file.
+        gel: A GelSight preset's name or file, or several, which are drawn evenly.
         gel_variation: How much the gel differs between episodes; 0 keeps it as the preset has it.
     """
 
     objects: str | Path | Sequence[str | Path] = "poseit"
     mesh_unit: str | None = None
     ycb_textures: str | Path | None = None
-    gel: str | Path = "poseit"
+    gel: str | Path | Sequence[str | Path] = "poseit"
     gel_variation: float = 1.0
     sampling: Sampling = field(default_factory=Sampling)
     cycle: CycleSettings = field(default_factory=CycleSettings)
 
     def __post_init__(self) -> None:
         require_within("gel_variation", self.gel_variation, 0, 3)
+        if not self.gel:
+            raise InputError("gel must name at least one preset.")
 
 
 class Station:
@@ -48,12 +50,13 @@ class Station:
         self.objects = ObjectSet(
             settings.objects, mesh_unit=settings.mesh_unit, ycb_textures=settings.ycb_textures
         )
-        self.preset = load_preset(settings.gel)
+        gels = [settings.gel] if isinstance(settings.gel, str | Path) else settings.gel
+        self.presets = [load_preset(gel) for gel in gels]
         self.world = settings.cycle.make_world()
 
     def draw(self, fixed: Fixed, rng: np.random.Generator) -> tuple[Preset, list[Trial]]:
         """A gel, and grasps of one object with it, the least stable first."""
-        preset = varied(self.preset, rng, self.settings.gel_variation)
+        preset = varied(self.presets[rng.integers(len(self.presets))], rng, self.settings.gel_variation)
         return preset, draw_trials(self.objects, self.settings.sampling, preset.layer, fixed, rng)
 
     def lift(self, trials: Iterable[Trial], timing: Timing, watch_fall: bool) -> tuple[Cycle, Trace]:

@@ -35,7 +35,7 @@ class Trace:
     gel_load: np.ndarray
 
     @classmethod
-    def empty_handed(cls, trajectory: Trajectory) -> "Trace":
+    def empty_handed(cls, trajectory: Trajectory, gripper_mass: float) -> "Trace":
         """The arm's part of a trace, to which the object's is then written."""
         steps = len(trajectory)
         return cls(
@@ -44,7 +44,7 @@ class Trace:
             width=np.zeros(steps),
             in_jaws=np.zeros(steps, bool),
             grip_force=np.zeros(steps),
-            load=trajectory.excitation @ arm.GRIPPER_LOAD_MATRIX,
+            load=trajectory.excitation @ (arm.GRIPPER_LOAD_MATRIX * (gripper_mass / arm.GRIPPER_MASS)),
             gel_load=np.zeros((steps, 3)),
         )
 

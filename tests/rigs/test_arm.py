@@ -9,7 +9,6 @@ from poseit_sim.physics.inertia import Inertia
 from poseit_sim.physics.world import World
 from poseit_sim.rigs import arm, motions
 from poseit_sim.rigs.motions import Shake
-from poseit_sim.rigs.wrist import WRIST_LIMITS
 
 STEP = 1 / 120
 FASTEST_PACE = 0.7
@@ -26,10 +25,12 @@ def world():
 @pytest.fixture(scope="module")
 def every_motion():
     poses = arm.HOLDING_POSES.values()
+    extremes = arm.holding_joints(list(itertools.product(*np.linspace(*arm.WRIST_OFFSET_LIMITS, 3).T)))
     return [
         motions.vertical(arm.RACK.high[2], arm.HOLDING_HEIGHT, 1.6 * FASTEST_PACE, STEP),
         *(motions.travel(*ends, FASTEST_PACE, STEP) for ends in itertools.combinations(poses, 2)),
-        *(motions.shake(pose, Shake(roll=35, acceleration=8), STEP) for pose in poses),
+        motions.travel(extremes[0], extremes[-1], FASTEST_PACE, STEP),
+        *(motions.shake(pose, Shake(roll=35, acceleration=8), STEP) for pose in (*poses, *extremes)),
     ]
 
 
@@ -61,8 +62,7 @@ def test_the_arm_never_meets_the_table_or_itself(world, every_motion):
     chain = [-1, *(world.link_index[name] for name in list(arm.ROBOT.joint_above)[:8])]
     pairs = [(a, b) for i, a in enumerate(chain) for b in chain[i + 2 :]]
     pairs += itertools.product(chain[:-1], (world.link_index[finger] for finger in arm.FINGERS))
-    wrist_range = list(itertools.product(*np.linspace(*WRIST_LIMITS, 7).T))
-    steered = arm.HOLDING_POSES[1] + np.pad(wrist_range, ((0, 0), (3, 0)))
+    steered = arm.holding_joints(list(itertools.product(*np.linspace(*arm.WRIST_OFFSET_LIMITS, 8).T)))
     for joints in np.concatenate([steered, *(motion[::25] for motion in every_motion)]):
         world.place_robot([*joints, 0.055, 0.055])
         assert {
