@@ -7,6 +7,9 @@ SOURCE = "Kanitkar, Jiang and Yuan, PoseIt (IROS 2022)"
 BACKBONE = "microsoft/resnet-50"
 _OBJECTS = 26
 _EPISODES = 1888
+# The paper itself leaves out 48.
+_MOST_SKIPPED = _EPISODES // 100
+_STEPS = 20
 
 
 class Cell(NamedTuple):
@@ -42,10 +45,13 @@ CELLS = {cell: percent for table in TABLES.values() for cell, percent in table.i
 
 
 def is_comparable(result: Mapping[str, Any]) -> bool:
-    """Whether a result is of the paper's task, run in full, on recordings with the whole release's counts."""
+    """Whether a result is of the paper's task, run in full, on an import of the whole release."""
+    corpus = result["corpus"]
     return (
         (result["origin"], result["task"], result["budget"]) == ("recorded", "stability", "full")
-        and result["corpus"]["episodes"] == _EPISODES
+        and corpus["episodes"] + corpus["skipped"] == _EPISODES
+        and corpus["skipped"] <= _MOST_SKIPPED
+        and (corpus["frames_kept"] or 0) >= _STEPS
         and result["objects"] == _OBJECTS
         and not result["train_episodes"]
     )

@@ -43,6 +43,8 @@ class _Corpus(BaseModel):
     name: str
     digest: str
     episodes: int
+    skipped: int = 0
+    frames_kept: int | None = None
 
 
 class _Split(BaseModel):
@@ -130,6 +132,6 @@ def load_result(path: Path) -> dict[str, Any]:
 
 
 def load_results(folder: Path) -> list[dict[str, Any]]:
-    if not (paths := sorted(folder.rglob(RESULT))):
+    if not (paths := [folder] if folder.is_file() else sorted(folder.rglob(RESULT))):
         raise InputError(f"There is no {RESULT} under {folder}. `poseit-sim bench --out` writes one.")
     return [load_result(path) for path in paths]

@@ -14,7 +14,8 @@ from poseit_sim.harness import bench
 from poseit_sim.harness.leaderboard import write_leaderboard
 
 AWKWARD = "<img src=x onerror=\"document.title='run'\"> a|b $\\frac$ [c](d)\n# e"
-RELEASE = {"origin": "recorded", "objects": 26, "corpus": {"name": "real", "digest": "a", "episodes": 1888}}
+WHOLE = {"name": "real", "digest": "a", "episodes": 1888, "skipped": 0, "frames_kept": 20}
+RELEASE = {"origin": "recorded", "objects": 26, "corpus": WHOLE}
 PAPERS = {"model": "lstm-drs", "protocol": "unseen-objects", "settings": {"inputs": "both"}}
 
 
@@ -62,7 +63,10 @@ def test_only_results_of_one_test_are_ranked_together(publish):
     [
         ({}, True),
         ({"origin": "simulated"}, False),
-        ({"corpus": RELEASE["corpus"] | {"episodes": 1850}}, False),
+        ({"corpus": WHOLE | {"episodes": 1887}}, False),
+        ({"corpus": WHOLE | {"episodes": 1887, "skipped": 1}}, True),
+        ({"corpus": WHOLE | {"episodes": 1850, "skipped": 38}}, False),
+        ({"corpus": WHOLE | {"frames_kept": 2}}, False),
         ({"budget": "quick"}, False),
     ],
 )
