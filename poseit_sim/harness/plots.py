@@ -1,4 +1,4 @@
-"""The leaderboard's plots, as base64 SVG."""
+"""The plots of the leaderboard and of the gap report, as base64 SVG."""
 
 import io
 import textwrap
@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from poseit_sim.harness.in_hand.reported import METRICS
@@ -17,6 +18,8 @@ from poseit_sim.harness.in_hand.scores import FINGER_COUNTS, OCCLUSIONS
 from poseit_sim.harness.results import ERROR_UNITS, metric_title
 
 _MOST_CURVES = 5
+_MOST_COLUMNS = 4
+_BINS = 20
 _LABEL_WIDTH = 44
 # Names are drawn as typed, in the browser's fonts, and the same results give the same file.
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "poseit-sim"}
@@ -114,6 +117,31 @@ def corruption(models: Sequence[tuple[str, Mapping[str, Any]]], origin: str) -> 
         figure.legend(
             blocked.lines, names, loc="outside lower center", ncols=3, fontsize="small", frameon=False
         )
+        return _svg(figure)
+
+
+def histograms(panels: Mapping[str, Sequence[Sequence[Any]]], names: Sequence[str]) -> str:
+    """Under each title, a sample of numbers or of words for each name. Each sample's bars sum to 100%."""
+    columns, rows = min(len(panels), _MOST_COLUMNS), -(-len(panels) // _MOST_COLUMNS)
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((max(3.1 * columns, 6), 0.4 + 2.1 * rows), layout="constrained")
+        for place, (title, samples) in enumerate(panels.items(), 1):
+            axes, pooled = figure.add_subplot(rows, columns, place), np.concatenate(samples)
+            if pooled.dtype.kind == "U":
+                words = np.unique(pooled)
+                samples = [np.searchsorted(words, sample) for sample in samples]
+                axes.set_xticks(range(len(words)), map(_label, words))
+                style: dict[str, Any] = {"bins": np.arange(len(words) + 1) - 0.5}
+            else:
+                style = {"bins": np.histogram_bin_edges(pooled, _BINS), "histtype": "stepfilled"}
+                axes.locator_params("x", nbins=5)
+            weights = [np.full(len(sample), 1 / len(sample)) for sample in samples]
+            colours = [f"C{number}" for number in range(len(names))]
+            axes.hist(samples, weights=weights, color=colours, alpha=0.6, **style)
+            axes.set_xlabel(_label(title))
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        patches = [Patch(color=colour, alpha=0.6) for colour in colours]
+        figure.legend(patches, map(_label, names), loc="outside upper left", ncols=2, frameon=False)
         return _svg(figure)
 
 

@@ -17,7 +17,7 @@ _WIDER_THAN_A_MARKER = np.ones((15, 15), np.uint8)
 _MARKER_DARKNESS = 0.25
 # Changes of colour below this are what noise, compression and moving markers' rims leave.
 _SHADING_NOISE = 0.004
-_CONTACT_CONTRAST = 0.04
+CONTACT_CONTRAST = 0.04
 _MOTION_NOISE = 0.0005
 
 CHANGE_FEATURES = 23
@@ -68,7 +68,7 @@ def take_apart(image: np.ndarray) -> GelFrame:
 def measure_change(frames: Sequence[GelFrame]) -> Measures:
     """How the markers and the imprint changed from the first frame on, which may be in contact."""
     first, last = frames[0], frames[-1]
-    places, moves = _track(frames)
+    places, moves = track_markers(frames)
     farthest = moves[np.linalg.norm(moves, axis=2).mean(axis=1).argmax()]
     relief = [_size(frame.relief) + _SHADING_NOISE for frame in frames]
     changes = [_size(frame.shading - first.shading) + _SHADING_NOISE for frame in frames]
@@ -93,9 +93,9 @@ def measure_change(frames: Sequence[GelFrame]) -> Measures:
 
 def measure_contact(frames: Sequence[GelFrame]) -> np.ndarray:
     """The last frame's contact and marker field, given frames that lead to it from no contact."""
-    places, moves = _track(frames)
+    places, moves = track_markers(frames)
     imprint = frames[-1].shading - frames[0].shading
-    contact = cv2.moments((np.linalg.norm(imprint, axis=2) > _CONTACT_CONTRAST).astype(np.uint8))
+    contact = cv2.moments((np.linalg.norm(imprint, axis=2) > CONTACT_CONTRAST).astype(np.uint8))
     width, height = _SHADING_SIZE
     area = contact["m00"] + 1
     return np.r_[
@@ -123,7 +123,7 @@ def _size(field: np.ndarray) -> float:
     return cv2.norm(field) / np.sqrt(field.shape[0] * field.shape[1])
 
 
-def _track(frames: Sequence[GelFrame]) -> tuple[np.ndarray, np.ndarray]:
+def track_markers(frames: Sequence[GelFrame]) -> tuple[np.ndarray, np.ndarray]:
     """The markers' places about the centre (M, 2), and how far each has moved by each frame (T, M, 2)."""
     markers = (frames[0].darkness > 255 * _MARKER_DARKNESS).astype(np.uint8)
     _, _, stats, centres = cv2.connectedComponentsWithStats(markers)
