@@ -13,13 +13,13 @@ import numpy as np
 
 from poseit_sim.corpus.in_hand import JOINT_NAMES
 from poseit_sim.errors import InputError
+from poseit_sim.frames import to_xyz_xyzw
 from real2sim.importers.object_in_hand.messages import Bag, open_bag
 from real2sim.importers.object_in_hand.recording import (
     Picture,
     Recording,
     Unreadable,
     as_matrices,
-    as_xyz_xyzw,
     require_whole_frame,
 )
 from real2sim.importers.object_in_hand.release import Repository, is_pose, read_pose
@@ -86,7 +86,7 @@ def read_bag(folder: ObjectFolder, path: Path, repository: Repository) -> list[R
         raise
     except ValueError as error:
         return [Unreadable(name, f"{error}".rstrip(".") + ".")]
-    signals["fingertips"] = np.stack([as_xyz_xyzw(tip) for tip in tips], axis=1)
+    signals["fingertips"] = to_xyz_xyzw(np.stack(tips, axis=1))
     if topics[_JOINTS].times:
         signals["joints"] = np.array(topics[_JOINTS].at(times))
     recording = Recording(
@@ -149,7 +149,9 @@ def _touch(bag: Bag, topics: dict[str, _Topic], times: np.ndarray) -> dict[str, 
     if topics[_CONTACTS].times:
         touching = np.zeros((len(times), 5), bool)
         fresh = topics[_TACTILE].times_at(times) - topics[_CONTACTS].times_at(times) < _CONTACT_TIMEOUT_NS
-        for frame, data in zip(np.flatnonzero(fresh), topics[_CONTACTS].at(times[fresh]), strict=True):
+        for frame, data in zip(
+            np.flatnonzero(fresh).tolist(), topics[_CONTACTS].at(times[fresh]), strict=True
+        ):
             skins = {each.header.frame_id.lstrip("/") for each in bag.decode(_CONTACTS, data).contacts}
             touching[frame] = [skin in skins for skin in _SKINS]
         return signals | {"touching": touching}
@@ -185,7 +187,7 @@ def _image(bag: Bag, topic: str, time: int, encodings: dict[str, Any]) -> np.nda
 
 def _in_metres(depth: np.ndarray) -> np.ndarray:
     if depth.dtype.kind == "u":
-        return depth * np.float32(0.001)
+        return depth / np.float32(1000)
     # ROS gives floats in metres, but the authors' code would have needed millimetres.
     depth = np.nan_to_num(depth.astype(np.float32), posinf=0, neginf=0)
-    return depth * np.float32(0.001) if depth.max() > _FURTHEST_METRES else depth
+    return depth / np.float32(1000) if depth.max() > _FURTHEST_METRES else depth

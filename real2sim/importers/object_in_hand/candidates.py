@@ -13,8 +13,9 @@ from real2sim.importers.object_in_hand.release import Repository, read_pose
 from real2sim.importers.object_in_hand.sources import ObjectFolder
 
 CANDIDATES = ("mesh", "transform_pose", "sensor")
-# The authors' own scans of the mustard, spatula and cup lie under 3 mm from ours.
-_LARGEST_SCAN_RESIDUAL = 0.006
+# The authors' own scans of the mustard, spatula and cup lie under 3 mm from ours. Their cup is 14 mm taller.
+_LARGEST_SCAN_RESIDUAL = 0.01
+_LARGEST_SIZE_DIFFERENCE = 0.04
 _SAME_TRANSFORM_METRES = 0.003
 _LEAST_CLOUD_POINTS = 100
 
@@ -27,15 +28,20 @@ def candidate_frames(
     ``mesh`` is the frame of the authors' mesh, and ``transform_pose`` is that into which their matrix takes
     it. ``sensor`` is the tracker's frame as the raw download's config gives it, where there is one.
     """
-    registration = register_mesh(repository.mesh(folder.name), ours)
-    _require_same_object(registration, f"The {folder.name} mesh in {repository.root}")
+    theirs = repository.mesh(folder.name)
+    registration = register_mesh(theirs, ours)
+    aligned = transform_points(np.linalg.inv(registration.theirs_T_ours), theirs.vertices)
+    resized = abs(np.ptp(aligned, axis=0) - np.ptp(ours.vertices, axis=0)).max()
+    if registration.residual > _LARGEST_SCAN_RESIDUAL or resized > _LARGEST_SIZE_DIFFERENCE:
+        raise InputError(
+            f"The {folder.name} mesh in {repository.root} is not a scan of that YCB object: it lies "
+            f"{registration.residual * 1000:.1f} mm from ours, and its size is {resized * 1000:.0f} mm off."
+        )
     frames = {"mesh": registration.theirs_T_ours}
     frames["transform_pose"] = cloud_T_object = repository.transform_pose(folder.name) @ frames["mesh"]
     if (calibration := folder.config / f"sensor1_object_{folder.name}.yaml").is_file():
         if (cloud := folder.config / f"merged_cloud_{folder.name}.ply").is_file():
-            of_cloud = register_points(_read_cloud(cloud), ours, cloud_T_object)
-            _require_same_object(of_cloud, str(cloud))
-            cloud_T_object = of_cloud.theirs_T_ours
+            cloud_T_object = register_points(_read_cloud(cloud), ours, cloud_T_object)
         frames["sensor"] = read_pose(calibration) @ cloud_T_object
     return frames, registration
 
@@ -52,14 +58,6 @@ def merge_equal(frames: dict[str, np.ndarray], ours: Mesh) -> dict[str, np.ndarr
         else:
             groups.append([name])
     return {" = ".join(group): frames[group[0]] for group in groups}
-
-
-def _require_same_object(registration: Registration, what: str) -> None:
-    if registration.residual > _LARGEST_SCAN_RESIDUAL:
-        raise InputError(
-            f"{what} is not a scan of that YCB object: at best it lies {registration.residual * 1000:.1f} mm "
-            f"from ours, and the limit is {_LARGEST_SCAN_RESIDUAL * 1000:g} mm."
-        )
 
 
 def _read_cloud(path: Path) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 
 from poseit_sim.corpus import Episode, Stream
 from poseit_sim.corpus.in_hand import OBJECT, REGION_SIZE, region_intrinsics
-from real2sim.importers.object_in_hand.recording import Recording, as_xyz_xyzw
-from real2sim.importers.object_in_hand.release import INTRINSICS
+from poseit_sim.frames import to_xyz_xyzw
+from poseit_sim.sensors.realsense import INTRINSICS
+from real2sim.importers.object_in_hand.recording import Recording
 
 _FURTHEST_FROM_FINGERS = 0.25
 
@@ -43,11 +44,11 @@ def make_episode(settled: Settled) -> Episode:
     kept, images, faults = _regions(recording, region)
     times = recording.times[kept] - recording.times[kept[0]]
     signals = recording.signals | {
-        "camera_T_hand": as_xyz_xyzw(recording.camera_T_hand),
-        "hand_T_object": as_xyz_xyzw(hand_T_object),
+        "camera_T_hand": to_xyz_xyzw(recording.camera_T_hand),
+        "hand_T_object": to_xyz_xyzw(hand_T_object),
     }
     dropped = recording.dropped + faults
-    meta = settled.meta | {"layout": recording.layout, "frames_dropped": len(dropped)}
+    meta = settled.meta | {"layout": recording.layout, "tare": recording.tare, "frames_dropped": len(dropped)}
     if dropped:
         meta["first_dropped"] = dropped[0]
     if recording.numbers is not None:

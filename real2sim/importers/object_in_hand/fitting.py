@@ -8,10 +8,11 @@ import numpy as np
 
 from poseit_sim.mesh import Mesh
 from poseit_sim.sensors.camera import Camera
+from poseit_sim.sensors.realsense import INTRINSICS, SIZE
 from real2sim.importers.object_in_hand.recording import Picture, Recording
-from real2sim.importers.object_in_hand.release import IMAGE_SIZE, INTRINSICS
 
-LARGEST_RESIDUAL = 0.012
+# Above what 10 mm of calibration error leaves, and half of what the wrong frames do.
+LARGEST_RESIDUAL = 0.014
 LEAST_SEEN = 0.15
 _FRAMES = 24
 _WORST_ERROR = 0.03
@@ -67,7 +68,7 @@ def sample_views(recordings: Sequence[Recording]) -> tuple[list[View], list[str]
 
 
 def fit_candidate(views: Sequence[View], mesh: Mesh, posed_T_object: np.ndarray) -> Fit:
-    camera = Camera(IMAGE_SIZE, INTRINSICS, np.eye(4))
+    camera = Camera(SIZE, INTRINSICS, np.eye(4))
     gaps, missed, outlines = [], 0, []
     for picture, camera_T_posed in views:
         depth = camera.render([(mesh, camera_T_posed @ posed_T_object, 1)]).depth
@@ -121,9 +122,7 @@ def overlay(views: Sequence[View], fits: dict[str, Fit], chosen: str | None) -> 
 def _tile(image: np.ndarray, outlines: np.ndarray) -> np.ndarray:
     """The square around every candidate's outline."""
     left, top, width, height = cv2.boundingRect(outlines.view(np.uint8))
-    side = min(int(1.3 * max(width, height)) or IMAGE_SIZE[0], IMAGE_SIZE[0])
-    corner = np.clip(
-        [top + (height - side) // 2, left + (width - side) // 2], 0, np.subtract(IMAGE_SIZE, side)
-    )
+    side = min(int(1.3 * max(width, height)) or SIZE[0], SIZE[0])
+    corner = np.clip([top + (height - side) // 2, left + (width - side) // 2], 0, np.subtract(SIZE, side))
     square = image[corner[0] : corner[0] + side, corner[1] : corner[1] + side]
     return cv2.resize(square, (_TILE_PIXELS, _TILE_PIXELS), interpolation=cv2.INTER_AREA)

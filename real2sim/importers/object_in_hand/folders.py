@@ -39,7 +39,6 @@ _OPTIONAL = {
 }
 _MOST_FRAMES_HELD = 5
 _MAX_FILE_BYTES = 16 * 2**20
-_LARGEST_FRACTION = 1.5
 
 
 def read_folder(folder: ObjectFolder, repository: Repository, fps: float) -> list[Recording | Unreadable]:
@@ -68,12 +67,11 @@ def read_folder(folder: ObjectFolder, repository: Repository, fps: float) -> lis
     starts = sequence_starts(
         numbers, tip_poses[:, 5], camera_T_posed, tip_poses[:, :5, :3], folder.record_file
     )
-    in_percent = any(row.get("occlusion", 0) > _LARGEST_FRACTION for row in rows)
     firsts = [0, *numbers[starts[1:]], np.inf]
     recordings: list[Recording | Unreadable] = []
     for (start, stop), (low, high) in zip(pairwise([*starts, len(rows)]), pairwise(firsts), strict=True):
         own, part = numbers[start:stop], rows[start:stop]
-        signals = _optional_signals(part, in_percent) | {
+        signals = _optional_signals(part) | {
             "electrodes": np.array([row["tip_data_array"] for row in part], np.float32),
             "fingertips": tip_poses[start:stop, :5],
         }
@@ -130,7 +128,7 @@ def _numbers(stored: np.lib.npyio.NpzFile, key: str, shape: tuple[int, ...]) -> 
     return array
 
 
-def _optional_signals(rows: list[Meta], in_percent: bool) -> dict[str, np.ndarray]:
+def _optional_signals(rows: list[Meta]) -> dict[str, np.ndarray]:
     """A few frames without a reading take the nearest one. Otherwise the signal is left out."""
     signals = {}
     for name in _OPTIONAL:
@@ -140,8 +138,6 @@ def _optional_signals(rows: list[Meta], in_percent: bool) -> dict[str, np.ndarra
         nearest = known[np.searchsorted((known[:-1] + known[1:]) / 2, np.arange(len(rows)))]
         if abs(nearest - np.arange(len(rows))).max() <= _MOST_FRAMES_HELD:
             signals[name] = np.array([rows[position][name] for position in nearest], float)
-    if "occlusion" in signals:
-        signals["occlusion"] = (signals["occlusion"] / (100 if in_percent else 1)).clip(0, 1)
     if "touching" in signals:
         signals["touching"] = signals["touching"] > 0
     return signals
@@ -172,7 +168,7 @@ def _pictures(
         except ValueError as error:
             yield str(error)
         else:
-            yield Picture(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), millimetres * np.float32(0.001), mask)
+            yield Picture(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), millimetres / np.float32(1000), mask)
 
 
 def _decode(path: Path, flags: int) -> np.ndarray:

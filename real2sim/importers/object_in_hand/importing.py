@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from loky import cpu_count
 from tqdm import tqdm
 
@@ -24,11 +25,13 @@ from real2sim.importers.object_in_hand.release import Repository
 from real2sim.importers.object_in_hand.settling import settle_object
 from real2sim.importers.object_in_hand.sources import STAND_IN_MARK, ObjectFolder, find_objects
 from real2sim.importers.object_in_hand.summary import summarise_objects
+from real2sim.importers.object_in_hand.touch import tare
 
 Survey = list[Recording | Unreadable]
 
 # A worker holds one sequence's images, which take 0.4 GB for each thousand frames.
 _MOST_DEFAULT_WORKERS = 8
+_LARGEST_FRACTION = 1.5
 
 
 def import_object_in_hand(
@@ -66,6 +69,7 @@ def import_object_in_hand(
     out, authors = Path(out).expanduser().resolve(), Repository(Path(repository).expanduser())
     frames = frames or {}
     folders = _chosen_folders(Path(source).expanduser().resolve(), objects, frames)
+    # A wrong repository should stop the import before the long survey.
     for name in folders:
         authors.transform_pose(name)
     scans = ObjectSet([PAPER_OBJECTS[name] for name in folders], ycb_textures=ycb_textures)
@@ -127,7 +131,7 @@ def _chosen_folders(
 def _survey(
     folders: dict[str, ObjectFolder], repository: Repository, fps: float, workers: int, progress: bool
 ) -> dict[str, Survey]:
-    """Everything but the images, from every folder and bag."""
+    """Everything but the images, from every folder and bag, with the counts tared."""
     jobs: list[tuple[str, Callable[[], Survey]]] = []
     for name, folder in folders.items():
         jobs += [(name, partial(read_bag, folder, bag, repository)) for bag in folder.bags]
@@ -138,7 +142,21 @@ def _survey(
     bar = tqdm(results, "Reading", len(jobs), unit="source", disable=not progress)
     for (name, _), survey in zip(jobs, bar, strict=True):
         surveys[name] += survey
-    return surveys
+    recordings = [each for survey in surveys.values() for each in survey if isinstance(each, Recording)]
+    _make_occlusions_fractions(recordings)
+    tared = dict(zip(recordings, tare(recordings) if recordings else [], strict=True))
+    return {
+        name: [tared[each] if isinstance(each, Recording) else each for each in survey]
+        for name, survey in surveys.items()
+    }
+
+
+def _make_occlusions_fractions(recordings: list[Recording]) -> None:
+    """The release may give percentages. A download has one unit, which its most hidden frame shows."""
+    known = [each.signals["occlusion"] for each in recordings if "occlusion" in each.signals]
+    whole = 100 if any(each.max() > _LARGEST_FRACTION for each in known) else 1
+    for each in known:
+        np.clip(each / whole, 0, 1, out=each)
 
 
 def _attempt(sequences: list[Settled | Unreadable], index: int) -> Episode:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from real2sim.importers.object_in_hand.release import IMAGE_SIZE
+from poseit_sim.sensors.realsense import SIZE
 
 
 class Picture(NamedTuple):
@@ -31,6 +31,8 @@ class Recording:
         pictures: Reads the frames at some positions. One that cannot be read is given as its reason.
         numbers: The frames' numbers in their folder.
         dropped: Why each frame that was left out was.
+        tare: Once the counts are tared, where each finger's resting level came from: ``idle`` (frames with
+            no contact flag), ``borrowed`` (those of the nearest sequence), ``lightest`` or ``dead``.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Recording:
     pictures: Callable[[Sequence[int]], Iterator[Picture | str]]
     numbers: np.ndarray | None = None
     dropped: list[str] = field(default_factory=list)
+    tare: list[str] = field(default_factory=list)
 
 
 class Unreadable(NamedTuple):
@@ -52,7 +55,7 @@ class Unreadable(NamedTuple):
 
 
 def require_whole_frame(image: np.ndarray, what: str) -> np.ndarray:
-    if image.shape[:2] != IMAGE_SIZE:
+    if image.shape[:2] != SIZE:
         size = f"{image.shape[1]}x{image.shape[0]}"
         raise ValueError(f"{what} is {size}, and the release's intrinsics are those of 640x480")
     return image
@@ -63,8 +66,3 @@ def as_matrices(xyz_xyzw: np.ndarray) -> np.ndarray:
     matrices = np.tile(np.eye(4), (len(xyz_xyzw), 1, 1))
     matrices[:, :3, 3], matrices[:, :3, :3] = xyz_xyzw[:, :3], Rotation.from_quat(xyz_xyzw[:, 3:]).as_matrix()
     return matrices
-
-
-def as_xyz_xyzw(matrices: np.ndarray) -> np.ndarray:
-    """(N, 4, 4) to (N, 7), with w at least 0."""
-    return np.hstack([matrices[:, :3, 3], Rotation.from_matrix(matrices[:, :3, :3]).as_quat(canonical=True)])

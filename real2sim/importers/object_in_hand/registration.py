@@ -44,18 +44,19 @@ def register_mesh(theirs: Mesh, ours: Mesh) -> Registration:
     return fits[0]
 
 
-def register_points(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> Registration:
-    """``points`` are (N, 3), and ``expected`` is a guess at ``theirs_T_ours`` that only breaks ties."""
-    return _alike_fits(points, ours, expected[:3, :3])[0]
+def register_points(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> np.ndarray:
+    """``theirs_T_ours`` for (N, 3) points. It is ``expected`` itself unless another fits clearly better.
+
+    A fresh fit of a round object would only add an arbitrary spin to a right guess.
+    """
+    best = _alike_fits(points, ours, expected[:3, :3])[0]
+    as_expected = _icp(*_shuffled(points, ours), np.linalg.inv(expected)[None], *_FINE[:2], 0)[1][0]
+    return expected if as_expected < best.residual + _PROMISING_METRES else best.theirs_T_ours
 
 
 def _alike_fits(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> list[Registration]:
     """The best fit and those as good, from the least turn away from ``expected`` to the greatest."""
-    surface = spread_points(ours)
-    order = np.random.default_rng(0).permutation
-    points = points[order(len(points))].astype(float)
-    target = np.vstack([surface.points, surface.normals]).T[order(surface.points.shape[1])].astype(float)
-
+    points, target = _shuffled(points, ours)
     turns = (
         _principal_axes(target[:, :3]) @ Rotation.create_group("O").as_matrix() @ _principal_axes(points).T
     )
@@ -71,6 +72,13 @@ def _alike_fits(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> list[Re
     kept = kept[Rotation.from_matrix(expected @ kept[:, :3, :3]).magnitude().argsort()]
     settled_by = "shape" if len(kept) == 1 else "least turn"
     return [Registration(np.linalg.inv(each), float(residuals.min()), settled_by) for each in kept]
+
+
+def _shuffled(points: np.ndarray, ours: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    """Their points, and ours with normals, so that any number of the first ones is a fair sample."""
+    surface, order = spread_points(ours), np.random.default_rng(0).permutation
+    target = np.vstack([surface.points, surface.normals]).T
+    return points[order(len(points))].astype(float), target[order(len(target))].astype(float)
 
 
 def _principal_axes(points: np.ndarray) -> np.ndarray:

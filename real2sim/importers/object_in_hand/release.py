@@ -11,8 +11,6 @@ from poseit_sim.frames import from_xyz_xyzw
 from poseit_sim.mesh import Mesh
 from poseit_sim.objects.mesh_files import read_mesh
 
-IMAGE_SIZE = (480, 640)
-INTRINSICS = np.array([[611.666, 0, 325.213], [0, 610.092, 253.658], [0, 0, 1]])
 FRAME_COUNTS = {
     "cleanser": 5950,
     "cracker": 6340,

@@ -1,4 +1,4 @@
-"""Decide, from all of one object's recordings, how their poses and counts become ours."""
+"""Decide, from all of one object's recordings, how their poses become ours."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,6 @@ from real2sim.importers.object_in_hand.episodes import Settled
 from real2sim.importers.object_in_hand.recording import Recording
 from real2sim.importers.object_in_hand.release import Repository
 from real2sim.importers.object_in_hand.sources import ObjectFolder
-from real2sim.importers.object_in_hand.touch import tare
 
 
 def settle_object(
@@ -46,10 +45,7 @@ def settle_object(
         authors_train = trained
     points = object_points(spread_points(ours).points.T)
     meta = {"object": PAPER_OBJECTS[folder.name], "scenario": "unknown", "pose_frame": chosen}
-    settled = [
-        Settled(recording, frames[chosen], points, authors_train, meta | {"tare": sources})
-        for recording, sources in tare(recordings)
-    ]
+    settled = [Settled(recording, frames[chosen], points, authors_train, meta) for recording in recordings]
     return settled, {
         "pose_frame": chosen,
         "chosen_by": "user" if forced else "fit",

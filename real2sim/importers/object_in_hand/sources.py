@@ -75,6 +75,8 @@ def _search(folder: Path, depth: int) -> Iterator[ObjectFolder]:
             kind, number = filter(None, match.groups())
             frames.setdefault(int(number), {})[kind.lower()] = match.string
         bags = [Path(entry.path) for entry in entries if entry.name.lower().endswith(".bag")]
+        # A recording beside its processed copy would be the same sequence twice.
+        bags = [bag for bag in bags if bag.with_stem(f"{bag.stem}-processed") not in bags]
         if frames or bags:
             yield ObjectFolder(name, folder, dict(sorted(frames.items())), [] if frames else bags)
             return

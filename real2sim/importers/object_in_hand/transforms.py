@@ -18,14 +18,15 @@ class FrameTree:
 
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
-        self._histories: dict[str, list[tuple[int, Any]]] = {}
+        self._histories: dict[str, list[tuple[int, tuple[float, ...]]]] = {}
 
     def add(self, time: int, transforms: Iterable[Any]) -> None:
         """The transforms of one message. Messages come in time order, and fixed ones have time 0."""
         for each in transforms:
             child = each.child_frame_id.lstrip("/")
             self._parents[child] = each.header.frame_id.lstrip("/")
-            self._histories.setdefault(child, []).append((time, each.transform))
+            pose = xyz_xyzw(each.transform.translation, each.transform.rotation)
+            self._histories.setdefault(child, []).append((time, pose))
 
     def known_from(self, ancestor: str, frame: str) -> int:
         """When every link between the two had first been reported."""
@@ -35,10 +36,9 @@ class FrameTree:
         """``ancestor_T_frame`` from the latest messages at or before each time, as (N, 4, 4)."""
         ancestor_T_frame = np.eye(4)
         for link in self._chain(ancestor, frame):
-            stamps, transforms = zip(*self._histories[link], strict=True)
-            latest = (transforms[k] for k in np.searchsorted(stamps, list(times), side="right") - 1)
-            poses = np.array([xyz_xyzw(each.translation, each.rotation) for each in latest])
-            ancestor_T_frame = as_matrices(poses) @ ancestor_T_frame
+            stamps, poses = zip(*self._histories[link], strict=True)
+            latest = np.searchsorted(stamps, list(times), side="right") - 1
+            ancestor_T_frame = as_matrices(np.array(poses)[latest]) @ ancestor_T_frame
         return ancestor_T_frame
 
     def _chain(self, ancestor: str, frame: str) -> list[str]:

@@ -43,7 +43,7 @@ def scan(name):
 
 
 def seven(matrix):
-    return np.r_[matrix[:3, 3], Rotation.from_matrix(matrix[:3, :3]).as_quat(canonical=True)]
+    return np.r_[matrix[:3, 3], Rotation.from_matrix(matrix[:3, :3]).as_quat()]
 
 
 @cache
@@ -55,7 +55,7 @@ def drawn(name, seed, frames=7):
     tips = np.hstack(
         [GRIP + rng.normal(0, 0.03, (5, 3)), Rotation.from_quat(rng.normal(size=(5, 4))).as_quat()]
     )
-    tips[:, 3:] *= np.sign(tips[:, 6:])
+    tips = np.array([seven(transform(tip[:3], Rotation.from_quat(tip[3:]))) for tip in tips])
     cloth = CAMERA.render([(CLOTH, transform((0, 0, 1.3)), 1)])
     rows = []
     for frame in range(frames):
