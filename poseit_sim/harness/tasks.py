@@ -18,7 +18,7 @@ POSES = range(1, 17)
 _GONE = ("drop", "not_present")
 # Keeps a frame that lies on the window's edge, whatever the rounding.
 _EDGE_SECONDS = 1e-6
-_SENSED_IN_HAND = ("rgb", "depth", "electrodes", "touching", "fingertips", "camera_T_hand")
+_SENSED_IN_HAND = ("rgb", "depth", "electrodes", "fingertips", "camera_T_hand")
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,7 @@ def _in_hand_frames(episodes: list[Episode], window: float | None) -> list[Examp
     examples = []
     for episode in (each for each in episodes if "hand_T_object" in each):
         truth = episode["hand_T_object"]
-        lengths = dict.fromkeys((*_SENSED_IN_HAND, "mask"), len(truth)) | {"object_points": 1}
+        lengths = dict.fromkeys(_SENSED_IN_HAND, len(truth)) | {"object_points": 1}
         for name, length in lengths.items():
             if name not in episode or len(episode[name]) != length:
                 raise InputError(f"Episode {episode.name!r} needs {length} samples of the stream {name}.")
@@ -228,7 +228,7 @@ TASKS = {
             columns=("x", "y", "z", "qx", "qy", "qz", "qw"),
             measure=metrics.pose_errors,
             meta=("object",),
-            streams=(*_SENSED_IN_HAND, "pressure", "joints", "object_points"),
+            streams=(*_SENSED_IN_HAND, "touching", "pressure", "joints", "object_points"),
         ),
     )
 }

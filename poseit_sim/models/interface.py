@@ -68,13 +68,14 @@ class Posed:
         readings: The whole sequence.
         frames: The positions of the labelled frames.
         poses: ``hand_T_object`` at each of those frames, as xyz + xyzw.
-        mask: For a position in ``frames``, an image that is True where the object shows.
+        mask: For a position in ``frames``, an image that is True where the object shows. None if the
+            corpus has no masks.
     """
 
     readings: Readings
     frames: np.ndarray
     poses: np.ndarray
-    mask: Callable[[int], np.ndarray]
+    mask: Callable[[int], np.ndarray] | None
 
 
 class PoseModel(Protocol):

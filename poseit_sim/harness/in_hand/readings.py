@@ -40,7 +40,8 @@ def with_crops(episode: Episode, jitter: float) -> Readings:
 
 
 def posed(episode: Episode, frames: np.ndarray, readings: Readings) -> Posed:
-    return Posed(readings, frames, episode["hand_T_object"][frames], partial(_mask, episode["mask"], frames))
+    mask = partial(_mask, episode["mask"], frames) if "mask" in episode else None
+    return Posed(readings, frames, episode["hand_T_object"][frames], mask)
 
 
 def _mask(masks: Stream, frames: np.ndarray, position: int) -> np.ndarray:

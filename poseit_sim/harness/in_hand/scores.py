@@ -116,7 +116,7 @@ class Scorer:
 
     def _grids(self, errors: _Errors) -> dict[str, Any]:
         """For all frames and for each object, rows of ``OCCLUSIONS`` and columns of ``FINGER_COUNTS``."""
-        if not all("occlusion" in episode for episode in self._frames):
+        if not all("occlusion" in episode and "touching" in episode for episode in self._frames):
             return {}
         occlusion, touching = (
             np.concatenate([episode[name][frames] for episode, frames in self._frames.items()])

@@ -15,6 +15,8 @@ _MOST_HOLDS = 400
 _TURN = 0.5
 _SHIFT = 0.04
 _TAIL = 3
+# Added to a random quaternion's real part, this gives turns of about half a radian.
+_NEAR_A_HOLD = 6
 _HUE_NOISE = 0.03
 
 
@@ -54,15 +56,19 @@ class Experience:
         hues = (sums[:, :3] + 3 * earlier) / (sums[:, 3:] + 3)
         return Experience(known.rotations, known.positions, hues.astype(np.float32))
 
-    def draw(self, count: int, grasp: np.ndarray, rng: np.random.Generator) -> Guesses:
-        """Half near known holds, if there are any, and the rest in any orientation."""
-        picks = rng.integers(len(self.offsets), size=count // 2) if len(self.offsets) else np.arange(0)
-        turns = Rotation.from_quat(
-            rng.normal(size=(count, 4)) + 6 * np.eye(4)[3] * (np.arange(count) < len(picks))[:, None]
-        )
-        rotations, positions = turns.as_matrix(), grasp + rng.normal(0, _SHIFT / 3, (count, 3))
-        rotations[: len(picks)] @= self.rotations[picks]
-        positions[: len(picks)] += self.offsets[picks]
+    def draw(
+        self, count: int, shape: Shape, grasp: np.ndarray, view: View, rng: np.random.Generator
+    ) -> Guesses:
+        """Half are turned like known holds, if there are any. Most are then put where the view is."""
+        known = count // 2 if len(self.offsets) else 0
+        picks = rng.choice(max(len(self.offsets), 1), known)
+        quaternions = rng.normal(size=(count, 4))
+        quaternions[:known, 3] += _NEAR_A_HOLD
+        rotations = Rotation.from_quat(quaternions).as_matrix()
+        rotations[:known] @= self.rotations[picks]
+        inside = rng.choice(shape.points, count) * rng.random((count, 1))
+        positions = view.points.mean(axis=0) - np.einsum("hij,hj->hi", rotations, inside)
+        positions[: known // 2] = grasp + self.offsets[picks[: known // 2]]
         return Guesses(rotations.astype(np.float32), positions.astype(np.float32))
 
     def surprise(self, guesses: Guesses, grasp: np.ndarray) -> np.ndarray:

@@ -17,8 +17,11 @@ _FIRST_DRAWS = 512
 _DRAWS = 64
 _SEARCH_EVERY = 15
 _SEARCH_WHEN_LOST = 5
-# The share of its record that a rival keeps from one frame to the next.
-_MEMORY = 0.97
+# The share of its record that a rival loses from one frame to the next.
+_FORGETTING = 0.03
+# A view is clear from this share of the surface. A convex object shows a quarter, on average.
+_CLEAR_VIEW = 0.12
+_WORTH_A_SEARCH = 0.1
 # A newcomer starts this far behind the leader, so that one lucky frame does not decide.
 _HANDICAP = 15.0
 _COLOUR_WORTH = 10.0
@@ -42,55 +45,55 @@ class Filter:
     def __init__(self, shape: Shape, experience: Experience, rng: np.random.Generator) -> None:
         self._shape, self._experience, self._rng = shape, experience, rng
         self._earlier: Frame | None = None
-        self._since_search, self._trust, self._has_seen = 0, 0.0, False
+        self._since_search, self._best_view = 0, 0.0
 
     def update(self, frame: Frame, view: View | None) -> Belief:
-        evidence = Evidence(self._shape, frame, view, DETAIL)
+        evidence, trust = Evidence(self._shape, frame, view, DETAIL), 0.0
         if self._earlier is None:
-            usual = evidence.settle(self._experience.usual(frame.grasp), (4, 2, 1))
-            self._rivals, self._records = usual, np.zeros(1)
+            self._rivals = evidence.settle(self._experience.usual(frame.grasp), (4, 2, 1))
+            self._records = np.zeros(1)
         else:
-            self._trust = _trust(evidence.misfit(self._rivals[:1]).agreement[0])
-            self._rivals = evidence.follow(self._rivals, self._earlier, self._trust)
-        costs = self._costs(self._rivals, evidence, frame, view)
-        if self._trust or not self._has_seen:
-            self._records = _MEMORY * self._records + costs
-        self._earlier, self._since_search = frame, self._since_search + 1
-        if view and (
-            not self._has_seen
-            or self._since_search >= (_SEARCH_EVERY if self._trust == 1 else _SEARCH_WHEN_LOST)
-        ):
-            self._search(evidence, frame, view, costs)
-        kept = _distinct(self._rivals, self._records, _RIVALS)
-        self._rivals, self._records = self._rivals[kept], self._records[kept] - self._records[kept[0]]
+            trust = _trust(evidence.misfit(self._rivals[:1]).agreement[0])
+            self._rivals = evidence.follow(self._rivals, self._earlier, trust)
+        self._earlier, self._since_search, clarity = frame, self._since_search + 1, 0.0
+        if view:
+            clarity = min(view.area / self._shape.area / _CLEAR_VIEW, 1)
+            self._judge(evidence, frame, view, clarity, _SEARCH_EVERY if trust == 1 else _SEARCH_WHEN_LOST)
         misfit = evidence.misfit(self._rivals[:1])
         touch = np.exp(-misfit.touch[0] / frame.touching.sum()) if frame.touching.any() else 0.0
-        return Belief(self._rivals[:1], _trust(misfit.agreement[0]), float(touch))
+        return Belief(self._rivals[:1], clarity * _trust(misfit.agreement[0]), float(touch))
 
-    def _search(self, evidence: Evidence, frame: Frame, view: View, costs: np.ndarray) -> None:
-        """New rivals from fresh draws, and from half turns of the leader, which may look just like it."""
-        drawn = self._experience.draw(_DRAWS if self._has_seen else _FIRST_DRAWS, frame.grasp, self._rng)
+    def _judge(self, evidence: Evidence, frame: Frame, view: View, clarity: float, interval: int) -> None:
+        """A glimpse counts for little against an earlier clear view, since almost any pose can explain it."""
+        afresh = clarity > 2 * self._best_view
+        self._best_view = clarity if afresh else max(self._best_view, clarity)
+        weight = (clarity / self._best_view) ** 2
+        costs = self._costs(self._rivals, evidence, frame, view)
+        self._records = (0 if afresh else 1 - _FORGETTING * weight) * self._records + weight * costs
+        if afresh or (self._since_search >= interval and weight > _WORTH_A_SEARCH):
+            found = self._search(evidence, frame, view, _FIRST_DRAWS if afresh else _DRAWS)
+            best, self._since_search = self._records.argmin(), 0
+            gains = weight * (self._costs(found, evidence, frame, view) - costs[best])
+            self._rivals += found
+            self._records = np.r_[self._records, self._records[best] + gains + _HANDICAP * (not afresh)]
+        kept = _distinct(self._rivals, self._records, _RIVALS)
+        self._rivals, self._records = self._rivals[kept], self._records[kept] - self._records[kept[0]]
+
+    def _search(self, evidence: Evidence, frame: Frame, view: View, draws: int) -> Guesses:
+        """The best of fresh draws, and half turns of the best so far, which may look just like it."""
         rough = Evidence(self._shape, frame, view, _ROUGH_DETAIL)
-        drawn = rough.settle(drawn, (10, 8, 6, 4, 3, 2, 2))
-        drawn = drawn[_distinct(drawn, self._costs(drawn, rough, frame, None), len(drawn) // 10)]
-        leader = self._rivals[[self._records.argmin()] * 3] if self._has_seen else drawn[[0] * 3]
-        halves = Rotation.from_rotvec(np.pi * self._shape.axes).as_matrix()
-        found = evidence.settle(
-            drawn + Guesses(leader.rotations @ halves, leader.positions), (4, 3, 2, 1, 1, 1)
-        )
-        found = found[evidence.misfit(found).agreement >= _AGREEMENT[1]]
-        best = self._records.argmin()
-        gains = self._costs(found, evidence, frame, view) - costs[best]
-        self._rivals += found
-        self._records = np.r_[self._records, self._records[best] + _HANDICAP * self._has_seen + 2 * gains]
-        self._since_search, self._has_seen = 0, True
+        drawn = self._experience.draw(draws, self._shape, frame.grasp, view, self._rng)
+        drawn = rough.settle(drawn, (10, 8, 6, 4, 3, 2, 2)) + self._rivals[:1]
+        drawn = drawn[_distinct(drawn, self._costs(drawn, rough, frame, view), draws // 10)]
+        halves = drawn.rotations[0] @ Rotation.from_rotvec(np.pi * self._shape.axes).as_matrix()
+        found = evidence.settle(drawn + Guesses(halves, drawn.positions[[0] * 3]), (4, 3, 2, 1, 1, 1))
+        return found[evidence.misfit(found).agreement >= _AGREEMENT[1]]
 
-    def _costs(self, guesses: Guesses, evidence: Evidence, frame: Frame, view: View | None) -> np.ndarray:
+    def _costs(self, guesses: Guesses, evidence: Evidence, frame: Frame, view: View) -> np.ndarray:
         misfit = evidence.misfit(guesses)
-        costs = misfit.vision + misfit.touch + _HABIT_WORTH * self._experience.surprise(guesses, frame.grasp)
-        return costs + (
-            _COLOUR_WORTH * self._experience.miscolouring(self._shape, guesses, view) if view else 0
-        )
+        habit = _HABIT_WORTH * self._experience.surprise(guesses, frame.grasp)
+        colour = _COLOUR_WORTH * self._experience.miscolouring(self._shape, guesses, view)
+        return misfit.vision + misfit.touch + habit + colour
 
 
 def _trust(agreement: float) -> float:

@@ -126,7 +126,10 @@ class Evidence:
             worth = trust * self._worth / places.shape[1]
             pulls.append(_pull(places, self._shape.offsets(places), _DEPTH_ERROR * slack, worth))
             depths, rows, columns = self._projected(guesses)
-            sideways = self._view.inward[rows, columns] * (depths / self._frame.intrinsics[0, 0])[..., None]
+            astray = self._frame.depth[rows, columns] > depths + _SEEN_THROUGH
+            sideways = (
+                self._view.inward[rows, columns] * (astray * depths)[..., None] / self._frame.intrinsics[0, 0]
+            )
             offsets = sideways @ (self._frame.rotation[:2] @ guesses.rotations)
             places = np.broadcast_to(self._shape.points[: self._detail], offsets.shape)
             pulls.append(_pull(places, offsets, _OUTLINE_ERROR * slack, trust * _OUTLINE_WORTH))

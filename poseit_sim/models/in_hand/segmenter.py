@@ -10,6 +10,7 @@ from torch.nn import functional
 from poseit_sim.models.in_hand.senses import SIZE, Frame
 
 _COLOURS = 3
+_PLACES = slice(3, 7)
 _CHANNELS = 9
 _BATCH = 16
 _PATCH = 64
@@ -78,7 +79,7 @@ class Segmenter(nn.Module):
 
 
 def _varied(inputs: torch.Tensor, mask: torch.Tensor, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
-    """A patch, turned and tinted. Often the object is repainted, so that colour alone cannot find it."""
+    """A patch, turned and tinted. Often the object is repainted or moved, and sometimes a rectangle is lost."""
     top, left = rng.triangular(0, (SIZE - _PATCH) / 2, SIZE - _PATCH, 2).astype(int)
     turns = int(rng.integers(4))
     inputs, mask = (
@@ -95,4 +96,13 @@ def _varied(inputs: torch.Tensor, mask: torch.Tensor, rng: np.random.Generator) 
         painted = noise(0.5) + 0.5 + noise(rng.uniform(0, 0.4), int(rng.integers(4, 24)))
         colour += mask * (painted - (colour * mask).sum(dim=(1, 2), keepdim=True) / (mask.sum() + 1))
     colour.mul_(rng.uniform(0.7, 1.3)).add_(noise(0.15) + noise(rng.uniform(0, 0.1), _PATCH // 2))
+    if rng.random() < 0.5:
+        shift = torch.tensor(rng.normal(0, 0.7, (4, 1, 1)), dtype=torch.float32)
+        inputs[_PLACES] = (inputs[_PLACES] + shift * mask * inputs[-1]).clamp(-3, 3)
+    if rng.random() < 0.3:
+        rows, columns = (
+            slice(*np.sort(rng.integers(-_PATCH // 4, _PATCH * 5 // 4, 2).clip(0))) for _ in range(2)
+        )
+        inputs[:, rows, columns] = 0
+        colour[:, rows, columns] = noise(1.0)[:, rows, columns]
     return inputs, mask

@@ -75,7 +75,7 @@ def frames_of(readings: Readings, positions: np.ndarray) -> Iterator[Frame]:
             shrunk(readings["rgb"][chunk]),
             np.nan_to_num(shrunk(depth), posinf=0),
             *(each.astype(np.float32) for each in geometry),
-            readings["touching"][chunk].astype(bool),
+            readings["touching"][chunk] > 0 if "touching" in readings else np.zeros((len(chunk), 5), bool),
         )
 
 
@@ -92,6 +92,7 @@ class View:
     Attributes:
         points: (N, 3), some of the object's pixels in a random order, and their ``hues``.
         pixels: How many pixels the object has.
+        area: The square metres that they span.
         clear_to: (SIZE, SIZE), the depth up to which each ray is surely empty; 0 where nothing is known.
         inward: (SIZE, SIZE, 2), the step in pixels to the nearest ray on which the object may lie.
     """
@@ -99,6 +100,7 @@ class View:
     points: np.ndarray
     hues: np.ndarray
     pixels: int
+    area: float
     clear_to: np.ndarray
     inward: np.ndarray
 
@@ -114,4 +116,5 @@ def view_of(frame: Frame, mask: np.ndarray, most: int, rng: np.random.Generator)
     inward = np.dstack(np.gradient(distance)[::-1]) * np.minimum(0.5 - distance, 0)[..., None]
     clear_to = cv2.erode(frame.depth, np.ones((3, 3), np.uint8))
     colours = hues(frame.rgb.reshape(-1, 3)[picks])
-    return View(frame.cloud.reshape(-1, 3)[picks], colours, len(shown), clear_to, inward)
+    area = float(np.square(frame.depth.ravel()[shown] / frame.intrinsics[0, 0]).sum())
+    return View(frame.cloud.reshape(-1, 3)[picks], colours, len(shown), area, clear_to, inward)

@@ -17,6 +17,7 @@ class Shape:
         points: (N, 3) about the centre, in a random order.
         neighbours: (N, 10), the points nearest to each.
         axes: (3, 3), with a principal axis in each row.
+        area: Of the surface, in square metres.
     """
 
     def __init__(self, object_points: np.ndarray) -> None:
@@ -26,6 +27,7 @@ class Shape:
         gaps, self.neighbours = KDTree(self.points).query(self.points, _NEIGHBOURS)
         patches = self.points[self.neighbours] - self.points[self.neighbours].mean(axis=1, keepdims=True)
         self._normals = np.linalg.eigh(patches.swapaxes(1, 2) @ patches)[1][..., 0].copy()
+        self.area = float(len(gaps) * np.pi * np.mean(gaps[:, -1] ** 2) / (_NEIGHBOURS - 1))
         self._low = self.points.min(axis=0) - _MARGIN
         extent = np.ptp(self.points, axis=0) + 2 * _MARGIN
         self._cell = float(extent.max() / _CELLS)

@@ -18,11 +18,12 @@ from poseit_sim.models.in_hand.senses import frames_of, shrunk, view_of
 from poseit_sim.models.in_hand.shape import Shape, length
 from poseit_sim.models.interface import Posed, Readings
 
-_STEPS = 400
-_STEPS_FOR_ANOTHER_OBJECT = 200
+_STEPS = 900
+_STEPS_FOR_ANOTHER_OBJECT = 400
 _FRAMES_AN_OBJECT = 400
-# A recorded mask may take in the fingers, so a pixel must also lie this near to the true surface.
+# Metres from the true surface within which a pixel is the object's, with a mask and without one.
 _ON_THE_SURFACE = 0.012
+_UNMASKED = 0.007
 # Tracking a frame takes about this share of a training step's time.
 _STEPS_A_FRAME = 0.25
 _SEGMENTER = "segmenter/"
@@ -124,9 +125,11 @@ class Tracker:
         holds, grasps, views = Guesses(rotations_of(poses), moved(poses, shape.centre[None])[:, 0]), [], []
         for sequence, own in zip(group, picks, strict=True):
             for at, frame in zip(own, frames_of(sequence.readings, sequence.frames[own]), strict=True):
-                mask = shrunk(sequence.mask(at)[None])[0]
+                mask = frame.depth > 0
+                if sequence.mask:
+                    mask &= shrunk(sequence.mask(at)[None])[0]
                 places = holds[[len(views)]].inward(frame.cloud[mask])[0]
-                mask[mask] = length(shape.offsets(places)) < _ON_THE_SURFACE
+                mask[mask] = length(shape.offsets(places)) < (_ON_THE_SURFACE if sequence.mask else _UNMASKED)
                 inputs.append(inputs_of(frame).half())
                 masks.append(torch.from_numpy(mask))
                 grasps.append(frame.grasp)
