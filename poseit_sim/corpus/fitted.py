@@ -1,7 +1,8 @@
 """What `real2sim fit` read. The record goes from the settings to the manifest, checkpoints and results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from poseit_sim.corpus.files import FORMAT_VERSION
 from poseit_sim.corpus.manifest import Origin
@@ -33,3 +34,9 @@ class Fitted:
                 f"These settings have format {self.format_version}, and this release reads up to format "
                 f"{FORMAT_VERSION}. Upgrade poseit-sim."
             )
+
+
+def fitted_record(holder: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The record in a manifest's settings or in a checkpoint's, less the hashes."""
+    record = holder.get("fitted")
+    return {key: value for key, value in record.items() if key != "training"} if record else None
