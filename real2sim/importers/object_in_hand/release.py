@@ -48,7 +48,7 @@ class Repository:
         """For each frame of the authors' own folder, whether they trained on it."""
         path = self._file(f"SelectLSTM/shuffile_files/{name}.txt")
         words = path.read_text("utf-8-sig", errors="replace").split()
-        if set(words) != set(map(str, range(len(words)))):
+        if not words or set(words) != set(map(str, range(len(words)))):
             raise InputError(f"{path} is damaged: it should list each frame's number once, one on each line.")
         trained = np.zeros(len(words), bool)
         trained[[int(word) for word in words[: int(len(words) * _TRAINING_SHARE)]]] = True
