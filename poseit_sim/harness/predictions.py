@@ -61,7 +61,7 @@ def read_predictions(path: Path, task: Task, examples: Sequence[Example], split:
     if listed := [f"{len(found)} {fault} ({_some(found)})" for fault, found in faults.items() if found]:
         raise InputError(
             f"The ids in {path} do not match those that {split.protocol} tests: {'; '.join(listed)}. "
-            "`poseit-sim splits` lists them."
+            "`poseit-sim splits` lists them. Give `score` the same --protocol and --budget."
         )
     by_key = {}
     for row in rows:

@@ -9,6 +9,7 @@ from poseit_sim.models.interface import Readings
 _WINDOW_FRAMES = 8
 _PHASE_FRAMES = 4
 _SETTLED_SECONDS = 0.3
+_LEAST_LIFT_SECONDS = 1.5
 _SMOOTHED_SAMPLES = 15
 _FORCE_NOISE = 0.05
 _TORQUE_NOISE = 0.002
@@ -42,11 +43,12 @@ def log_torque(torque: np.ndarray) -> np.ndarray:
 
 
 def _spans(readings: Readings) -> list[tuple[float, float]]:
-    starts = sorted(readings.phases.values())
-    spans = list(zip(starts, [*starts[1:], np.inf], strict=True))
+    first, *later = sorted(readings.phases.values())
     # The grasp phase is read from the lift on: before it, the gel changes because the jaws close.
-    spans[0] = (readings.meta.get("grip_time", spans[0][0]), spans[0][1])
-    return spans
+    closed = readings.meta.get("grip_time", first)
+    # PoseIt's stamp of the pose phase can come before the lift.
+    later = [max(start, closed + _LEAST_LIFT_SECONDS) for start in later]
+    return list(zip([closed, *later], [*later, np.inf], strict=True))
 
 
 def _settled(readings: Readings, stream: str, stop: float, size: int) -> np.ndarray:

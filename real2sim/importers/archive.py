@@ -72,7 +72,7 @@ def records(file: BinaryIO, start: int, stop: int) -> Iterator[Member]:
     file.seek(start)
     signature = file.read(4)
     if signature not in (_LOCAL, _CENTRAL, _END):
-        raise ArchiveError("it is not a ZIP archive")
+        raise ArchiveError("it is not a ZIP archive. A download over its quota saves a web page instead")
     file.seek(start)
     return (_local_records if signature == _LOCAL else _central_records)(file, start, stop)
 

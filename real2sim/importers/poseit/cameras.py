@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from poseit_sim.corpus import Stream
-from real2sim.importers.poseit.clock import Clock, require_start_before_contact
+from real2sim.importers.poseit.clock import LONGEST_SILENCE, Clock
 from real2sim.importers.poseit.sources import EpisodeFiles
 
 _FRAME_NAME = re.compile(r"(\d+)\D+(\d+)\.(?:jpe?g|png|tiff?)$")
@@ -27,33 +27,39 @@ _Convert = Callable[[Image.Image, tuple[int, int]], np.ndarray]
 
 def read_gel(files: EpisodeFiles, clock: Clock, frames: int) -> dict[str, Stream]:
     names, indices, times = _listing(files, "gelsight", clock)
-    require_start_before_contact("gelsight", times)
     if indices[0] > 0 and times[0] >= 1:
         raise ValueError("gelsight lacks its first frames, which show the gel before contact.")
     read = _reader(files, _GEL_HEIGHT, _colour)
     reference = Stream([0.0], [read(names[0])])
-    picks = np.concatenate(_picks(times, clock, frames))
-    tactile = Stream(times[picks], [read(names[pick]) for pick in picks])
+    tactile = _kept(files, "gelsight", times, _picks(times, clock, frames), lambda pick: read(names[pick]))
     return {"tactile": tactile, "tactile_reference": reference}
 
 
-def read_camera(files: EpisodeFiles, clock: Clock, entry: str, frames: int) -> tuple[Stream, str | None]:
-    """The stream, and the fault, if any, that ends it early.
-
-    A damaged frame of the shake must not take the stream from a task that sees only what came before.
-    """
+def read_camera(files: EpisodeFiles, clock: Clock, entry: str, frames: int) -> Stream:
     names, _, times = _listing(files, entry, clock)
     read = _reader(files, _CAMERA_HEIGHT, _depth if entry == "depth" else _colour)
-    before, after = _picks(times, clock, frames)
-    samples, fault = [read(names[pick]) for pick in before], None
+    stream = _kept(files, entry, times, _picks(times, clock, frames), lambda pick: read(names[pick]))
     if entry == "depth":
-        _require_metres(samples[0])
+        _require_metres(stream[0])
+    return stream
+
+
+def _kept(
+    files: EpisodeFiles,
+    entry: str,
+    times: np.ndarray,
+    picks: tuple[np.ndarray, np.ndarray],
+    read: Callable[[int], np.ndarray],
+) -> Stream:
+    """A damaged frame in or after the shake only ends the stream."""
+    before, after = picks
+    samples = [read(pick) for pick in before]
     try:
         for pick in after:
-            samples.append(read(names[pick]))
+            samples.append(read(pick))
     except ValueError as error:
-        fault = f"{error} The frames before it are kept."
-    return Stream(times[np.r_[before, after][: len(samples)]], samples), fault
+        files.ended_early[entry] = str(error)
+    return Stream(times[np.r_[before, after][: len(samples)]], samples)
 
 
 def _listing(files: EpisodeFiles, entry: str, clock: Clock) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -64,12 +70,12 @@ def _listing(files: EpisodeFiles, entry: str, clock: Clock) -> tuple[list[str], 
         example = files.entries[entry][0]
         raise ValueError(f"{entry} has no image whose name ends in an index and a second. It has {example}.")
     indices, stamps, names = zip(*frames, strict=True)
-    times, steps = clock.times(entry, stamps), np.diff(indices)
+    times = clock.times(entry, stamps)
+    steps = np.diff(indices[: len(times)])
     for place in np.flatnonzero((steps != 1) & (times[1:] < clock.shake)):
         if steps[place] == 0:
             raise ValueError(f"{names[place]} and {names[place + 1]} have the same index.")
-        # A stalled recorder leaves empty seconds too, but its index runs on without a gap.
-        if stamps[place + 1] - stamps[place] > 1:
+        if stamps[place + 1] - stamps[place] > LONGEST_SILENCE:
             raise ValueError(f"The frames between {names[place]} and {names[place + 1]} are missing.")
     return list(names), np.array(indices), times
 

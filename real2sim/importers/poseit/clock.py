@@ -7,10 +7,8 @@ from numpy.typing import ArrayLike
 
 from real2sim.importers.poseit.release import RATES
 
-# Recording starts inside the `grasping` second, and the jaws stay open for a second after that.
-CONTACT_FROM = 2.0
 # Every stream of the release has empty seconds. A longer silence before the shake means a cut file.
-_LONGEST_SILENCE = 3.0
+LONGEST_SILENCE = 3.0
 _LONGEST_STEP_BACK = 1.0
 
 
@@ -25,15 +23,18 @@ class Clock:
         """Spread each second's samples evenly over that second, in the order given.
 
         No sample comes earlier than its stamp, and no time before the shake depends on a later sample.
+        Stamps that run backwards in or after the shake end the times there.
         """
         stamped = np.floor(np.asarray(stamps, np.float64)) - self.zero
         seconds = np.maximum.accumulate(stamped)
-        if (seconds - stamped > _LONGEST_STEP_BACK).any():
-            raise ValueError(f"{entry} is not in the order of its stamps.")
-        if not ((seconds >= max(self.shake - _LONGEST_SILENCE, 0)) & (seconds < self.shake)).any():
+        if (backwards := np.flatnonzero(seconds - stamped > _LONGEST_STEP_BACK)).size:
+            seconds = seconds[: backwards[0]]
+            if not seconds[0] < self.shake <= seconds[-1]:
+                raise ValueError(f"{entry} is not in the order of its stamps.")
+        if not ((seconds >= max(self.shake - LONGEST_SILENCE, 0)) & (seconds < self.shake)).any():
             span = f"runs from {seconds[0]:.0f} to {seconds[-1]:.0f} s" if len(seconds) else "is empty"
             raise ValueError(
-                f"{entry} has no sample in the {_LONGEST_SILENCE:g} s before the shake, "
+                f"{entry} has no sample in the {LONGEST_SILENCE:g} s before the shake, "
                 f"which starts at {self.shake:g} s. It {span}."
             )
         firsts = np.searchsorted(seconds, seconds, side="left")
@@ -43,8 +44,3 @@ class Clock:
         opening, closing = firsts == 0, (seconds == seconds[-1]) & (seconds >= self.shake)
         slots = np.where(opening | closing, np.maximum(counts, RATES[entry]), counts)
         return seconds + (places + opening * (slots - counts)) / slots
-
-
-def require_start_before_contact(entry: str, times: np.ndarray) -> None:
-    if times[0] >= CONTACT_FROM:
-        raise ValueError(f"{entry} starts at {times[0]:.1f} s, so it has no sample from before contact.")

@@ -7,13 +7,15 @@ from pathlib import Path
 from loky import cpu_count
 
 from poseit_sim.corpus import Corpus, Episode, build_corpus
-from poseit_sim.errors import require_within, unknown_choice
+from poseit_sim.corpus.manifest import MANIFEST
+from poseit_sim.errors import InputError, require_within, unknown_choice
 from real2sim.importers.failures import listed_if_broken
 from real2sim.importers.poseit import cameras, signals
 from real2sim.importers.poseit.release import CAMERAS, EPISODE_NAME, OPTIONAL_ENTRIES, POSES
 from real2sim.importers.poseit.sources import Copy, EpisodeFiles, find_episodes, fingerprint
 
 _REQUIRED_ENTRIES = ("stages.csv", "label.csv", "f_t.csv", "gelsight")
+_LISTING = "hash of the source's listing"
 _MAX_FRAMES = 200
 # More workers would take the import past 4 GB of memory.
 _MOST_DEFAULT_WORKERS = 12
@@ -48,6 +50,9 @@ def import_poseit(
             raise unknown_choice("optional entry", entry, OPTIONAL_ENTRIES)
     entries = [entry for entry in OPTIONAL_ENTRIES if entry not in without]
     episodes = find_episodes(Path(source).expanduser().resolve(), progress)
+    listing = fingerprint(episodes)
+    if Path(out, MANIFEST).is_file() and Corpus(out).manifest.settings.get(_LISTING, listing) != listing:
+        raise InputError(f"{source} has grown or changed since {out} was begun. Import it into a new folder.")
     return build_corpus(
         out,
         origin="recorded",
@@ -55,7 +60,7 @@ def import_poseit(
             "importer": "poseit",
             "frames": frames,
             "optional entries": entries,
-            "hash of the source's listing": fingerprint(episodes),
+            _LISTING: listing,
         },
         seed=None,
         episodes=len(episodes),
@@ -90,9 +95,7 @@ def _episode(name: str, files: EpisodeFiles, frames: int, entries: list[str]) ->
             elif entry == "robot.csv":
                 streams["joints"] = signals.read_joints(files, clock)
             else:
-                streams[CAMERAS[entry]], fault = cameras.read_camera(files, clock, entry, frames)
-                if fault:
-                    unread[entry] = fault
+                streams[CAMERAS[entry]] = cameras.read_camera(files, clock, entry, frames)
         except ValueError as error:
             unread[entry] = str(error)
     closed = signals.closing_time(streams["gripper_width"], clock) if "gripper_width" in streams else None
@@ -104,5 +107,6 @@ def _episode(name: str, files: EpisodeFiles, frames: int, entries: list[str]) ->
         "grip_time": _TYPICAL_GRIP_TIME if closed is None else closed,
         "grip_time_measured": closed is not None,
         "unread": unread,
+        "ended_early": files.ended_early,
     }
     return Episode(name, meta, labels, phases, streams)

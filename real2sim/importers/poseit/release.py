@@ -1,6 +1,7 @@
 """What is known of the release, and how a corpus compares with it."""
 
 import re
+from itertools import product
 from typing import Any
 
 from poseit_sim.corpus import LABELS, Corpus
@@ -38,6 +39,7 @@ LABEL_COUNTS = {
 }
 _EPISODES = 1888
 _OBJECTS = 26
+_FAULTS = {"unread": "was left out of", "ended_early": "ends at a fault after the shake's start in"}
 
 
 def compare_with_release(corpus: Corpus) -> dict[str, Any]:
@@ -51,21 +53,22 @@ def compare_with_release(corpus: Corpus) -> dict[str, Any]:
     for phase, released in LABEL_COUNTS.items():
         for label, count in zip(LABELS, released, strict=True):
             counts[f"{phase} {label}"] = (labels.get(phase, {}).get(label, 0), count)
-    unread: dict[str, dict[str, Any]] = {}
-    for episode in episodes:
-        for entry, reason in episode.meta["unread"].items():
-            unread.setdefault(entry, {"episodes": 0, "first": f"{episode.name}: {reason}"})["episodes"] += 1
+    faults: dict[str, dict[str, dict[str, Any]]] = {kind: {} for kind in _FAULTS}
+    for episode, kind in product(episodes, _FAULTS):
+        for entry, reason in episode.meta[kind].items():
+            first = {"episodes": 0, "first": f"{episode.name}: {reason}"}
+            faults[kind].setdefault(entry, first)["episodes"] += 1
     return {
         "matches": all(imported == released for imported, released in counts.values()),
         "counts": {name: {"imported": ours, "release": theirs} for name, (ours, theirs) in counts.items()},
-        "unread": unread,
-    }
+    } | faults
 
 
 def describe_comparison(comparison: dict[str, Any]) -> str:
     lines = [
-        f"{entry} was left out of {each['episodes']} episodes, first {each['first']}"
-        for entry, each in comparison["unread"].items()
+        f"{entry} {what} {each['episodes']} episodes, first {each['first']}"
+        for kind, what in _FAULTS.items()
+        for entry, each in comparison[kind].items()
     ]
     lines.append(f"{'':<22}{'imported':>9}{'release':>9}")
     lines += [
@@ -75,6 +78,7 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
     lines.append(
         "Every count matches the release."
         if comparison["matches"]
-        else "The counts differ from the release's, so results on this corpus do not compare with the paper."
+        else "The counts differ from the release's. Results stand beside the paper's only if every episode "
+        "was found, and at most 1% of them were skipped."
     )
     return "\n".join(lines)

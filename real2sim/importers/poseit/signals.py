@@ -10,7 +10,7 @@ import numpy as np
 from poseit_sim.corpus import LABELS, Stream
 from poseit_sim.corpus.tables import Row, parse_pairs, parse_table
 from poseit_sim.errors import unknown_choice
-from real2sim.importers.poseit.clock import CONTACT_FROM, Clock, require_start_before_contact
+from real2sim.importers.poseit.clock import Clock
 from real2sim.importers.poseit.sources import EpisodeFiles
 
 JOINT_NAMES = ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
@@ -22,6 +22,8 @@ _LABELS = {label.replace("_", ""): label for label in LABELS}
 _UNDECIDED = re.compile(r"0[.,]50*")
 _LONGEST_CYCLE = 600
 _IDLE_SECONDS = 1.0
+# Recording starts inside the `grasping` second, and the jaws stay open for a second after that.
+_CONTACT_FROM = 2.0
 _WIDTH_RANGE = (-0.005, 0.12)
 _CLOSING_STEP = 0.001
 _SAMPLES_AT_REST = 3
@@ -57,8 +59,9 @@ def read_wrench(files: EpisodeFiles, clock: Clock) -> Stream:
     times, wrench = _series(files, "f_t.csv", clock, ("time", "fx", "fy", "fz", "tx", "ty", "tz"))
     # A row left over from an earlier recording must not be the whole tare.
     fresh = times >= -_IDLE_SECONDS
-    require_start_before_contact("f_t.csv", times[fresh])
-    idle = fresh & (times < min(times[fresh][0] + _IDLE_SECONDS, CONTACT_FROM, clock.shake))
+    if (start := times[fresh][0]) >= _CONTACT_FROM:
+        raise ValueError(f"f_t.csv starts at {start:.1f} s, so it has no sample from before contact.")
+    idle = fresh & (times < min(start + _IDLE_SECONDS, _CONTACT_FROM, clock.shake))
     return _stream(times, wrench - wrench[idle].mean(axis=0))
 
 
@@ -110,13 +113,21 @@ def _pairs(files: EpisodeFiles, file: str, keys: Sequence[str], optional: Sequen
 def _series(
     files: EpisodeFiles, file: str, clock: Clock, columns: Sequence[str], in_order: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    values = array("d")
-    for row in parse_table(files.read(file), file, columns, numeric=in_order):
-        values.extend(numbers := list(map(row.number, columns)))
-        if not math.isfinite(sum(numbers)):
-            raise ValueError(f"{row.where} has a value that is not finite.")
+    """A fault from the shake on only ends the series. Losing all of it would tell a model of the shake."""
+    values, stamp = array("d"), -math.inf
+    try:
+        for row in parse_table(files.read(file), file, columns, numeric=in_order):
+            stamp = max(stamp, row.number(columns[0]))
+            if not math.isfinite(sum(numbers := list(map(row.number, columns)))):
+                raise ValueError(f"{row.where} has a value that is not finite.")
+            values.extend(numbers)
+    except ValueError as error:
+        if stamp < clock.zero + clock.shake:
+            raise
+        files.ended_early[file] = str(error)
     table = np.array(values, np.float64).reshape(-1, len(columns))
-    return clock.times(file, table[:, 0]), table[:, 1:]
+    times = clock.times(file, table[:, 0])
+    return times, table[: len(times), 1:]
 
 
 def _stream(times: np.ndarray, samples: np.ndarray) -> Stream:

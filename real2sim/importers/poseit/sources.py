@@ -87,11 +87,13 @@ class EpisodeFiles:
     """One episode's files by lower-case name, such as ``gelsight/gelsight_0_1612558475.jpg``.
 
     Partial downloads may hold an episode more than once. Its copies are joined, and must agree.
+    Readers note in ``ended_early`` the fault at which they stopped reading an entry.
     """
 
     def __init__(self, copies: list[Copy]) -> None:
         self._readers: dict[str, list[_Reader]] = {}
-        for copy in copies:
+        self.ended_early: dict[str, str] = {}
+        for copy in [copy for copy in copies if not getattr(copy, "cut_short", False)] or copies:
             for name, reader in copy.readers():
                 self._readers.setdefault(name.lower(), []).append(reader)
         self.entries: dict[str, list[str]] = {}
@@ -118,12 +120,11 @@ def find_episodes(source: Path, progress: bool) -> dict[str, list[Copy]]:
     if not source.exists():
         raise InputError(f"There is no archive or folder {source}.")
     found: list[tuple[str, Copy]] = list(_in_folder(source, set())) if source.is_dir() else []
-    if not found:
-        for path in sorted(source.glob("[Gg]el[Ss]ight*.zip")) if source.is_dir() else [source]:
-            try:
-                found += _in_archive(path, progress).items()
-            except archive.ArchiveError as error:
-                raise InputError(f"Cannot read {path}: {error}.") from error
+    for path in sorted(source.glob("[Gg]el[Ss]ight*.zip")) if source.is_dir() else [source]:
+        try:
+            found += _in_archive(path, progress).items()
+        except archive.ArchiveError as error:
+            raise InputError(f"Cannot read {path}: {error}.") from error
     if not found:
         raise InputError(
             f"{source} holds no PoseIt episode. Give gelsight.zip, or a folder with episodes "

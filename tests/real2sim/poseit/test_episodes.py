@@ -5,6 +5,7 @@ import pytest
 
 from poseit_sim.errors import PoseItError
 from poseit_sim.harness.tasks import task_named
+from poseit_sim.models.features import resting_wrenches
 from poseit_sim.rigs import arm
 from real2sim.importers.poseit.clock import Clock
 from real2sim.importers.poseit.signals import JOINT_NAMES
@@ -73,7 +74,11 @@ def test_nothing_that_the_stability_task_sees_depends_on_the_shake(release, late
         {entry: each[:7] + later_counts for entry, each in release.counts.items()}, 7, "drop"
     )
     other["stages.csv"] = other["stages.csv"].replace(b"484", b"485")
-    other |= {file: b"noise" for file in other if file.startswith("rgb") and file.endswith("484.jpg")}
+    other |= {file: b"noise" for file in other if file.endswith("484.jpg")}
+    if later_counts:
+        other["gripper.csv"] += b"1612558490,nan,nan\n"
+        other["f_t.csv"] += b"1612558476,0,0,0,0,0,0\n1612558490,-6."
+        other["rgb/rgb_9999_1612558476.jpg"] = release.picture(0, (32, 18))
     task, seen = task_named("stability"), []
     for files in (release.files(), other):
         seen.append(task.readings(task.select([release.episode(files)], None)[0]))
@@ -86,6 +91,30 @@ def test_nothing_that_the_stability_task_sees_depends_on_the_shake(release, late
     for name in first.streams:
         np.testing.assert_array_equal(first[name].times, second[name].times)
         np.testing.assert_array_equal(first[name][:], second[name][:])
+
+
+def test_a_recorder_that_stopped_in_mid_write_costs_only_the_end(release):
+    files = release.files()
+    whole = release.episode(files)
+    files["f_t.csv"] = files["f_t.csv"][:-30]
+    files[[file for file in files if file.startswith("gelsight/")][-1]] = b""
+    cut = release.episode(files)
+    assert set(cut.meta["ended_early"]) == {"f_t.csv", "gelsight"}
+    for name in "wrench", "tactile":
+        np.testing.assert_array_equal(cut[name][:], whole[name][:-1])
+
+
+def test_an_empty_second_is_no_fault_where_the_index_runs_on(release):
+    tactile = release.episode(lacking("_1612558477.jpg")(release.files()))["tactile"]
+    assert (len(tactile.between(0, 7)), len(tactile.between(2, 3))) == (20, 0)
+
+
+def test_the_lift_is_read_after_it_happens_though_the_pose_stamp_is_early(release):
+    files = release.files()
+    files["stages.csv"] = files["stages.csv"].replace(b"479", b"478")
+    task = task_named("stability")
+    lifted = resting_wrenches(task.readings(task.select([release.episode(files, frames=2)], None)[0]))
+    assert lifted[2] == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize(("delay", "expected"), [(0, 3.0), (9, 4.0), (40, None)])
@@ -176,7 +205,7 @@ def wrench_rows(which):
     [
         (lacking("gelsight/", "label.csv"), "It has no label.csv, gelsight"),
         (lacking("_1612558475.jpg"), "lacks its first frames"),
-        (lacking("_1612558477.jpg"), "frames between .* are missing"),
+        (lacking("_1612558476.jpg", "_1612558477.jpg", "_1612558478.jpg"), "frames between .* are missing"),
         (
             lambda files: files | {"gelsight/gelsight_0_1612558475.jpg": b"\xff\xd8"},
             "475.jpg is not an image",

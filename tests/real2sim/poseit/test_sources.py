@@ -115,14 +115,20 @@ def test_an_interrupted_import_resumes_and_a_changed_source_does_not(release, me
         with pytest.raises(InputError, match="resumes"):
             release.run(path, out=out, **QUICK)
     assert release.run(path, out=out, **QUICK).digest == release.run(path, workers=2, **QUICK).digest
-    with pytest.raises(InputError, match="hash of the source"):
+    with pytest.raises(InputError, match="has grown or changed"):
         release.run(release.pack(members[:-1]), out=out, **QUICK)
+
+
+def test_an_episode_unpacked_beside_the_archive_does_not_hide_the_rest(release, members):
+    path = release.pack(members)
+    release.write(release.files(), NAMES[0])
+    assert release.run(release.folder, **QUICK).digest == release.run(path, **QUICK).digest
 
 
 def test_a_folder_that_has_grown_does_not_pass_for_imported(release):
     release.write({"label.csv": b""}, NAMES[0])
     corpus = release.run(release.write(release.files()), **QUICK)
-    with pytest.raises(InputError, match="hash of the source"):
+    with pytest.raises(InputError, match="has grown or changed"):
         release.run(release.write(release.files(), NAMES[0]), out=corpus.path, **QUICK)
 
 
