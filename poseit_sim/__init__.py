@@ -9,6 +9,8 @@ from poseit_sim.errors import InputError, PoseItError
 
 if TYPE_CHECKING:
     from poseit_sim.corpus import Corpus, Episode
+    from poseit_sim.corpus.dataset import ClipDataset
+    from poseit_sim.corpus.recording import RecordCorpus
     from poseit_sim.sensors.biotac import BioTacs, SkinContacts
     from poseit_sim.sensors.bullet_gelsight import AttachedGelSight
     from poseit_sim.sensors.gelsight import GelLoad, GelSight
@@ -16,12 +18,14 @@ if TYPE_CHECKING:
 __all__ = [
     "AttachedGelSight",
     "BioTacs",
+    "ClipDataset",
     "Corpus",
     "Episode",
     "GelLoad",
     "GelSight",
     "InputError",
     "PoseItError",
+    "RecordCorpus",
     "SkinContacts",
 ]
 
@@ -30,6 +34,8 @@ _LOADED_ON_FIRST_USE = {
     "BioTacs": "poseit_sim.sensors.biotac",
     "SkinContacts": "poseit_sim.sensors.biotac",
     "GelLoad": "poseit_sim.sensors.gelsight",
+    "ClipDataset": "poseit_sim.corpus.dataset",
+    "RecordCorpus": "poseit_sim.corpus.recording",
     "Corpus": "poseit_sim.corpus",
     "Episode": "poseit_sim.corpus",
     "GelSight": "poseit_sim.sensors.gelsight",
@@ -40,6 +46,7 @@ register("PoseIt-Hold-v0", "poseit_sim.envs.hold:HoldEnv", disable_env_checker=T
 register(
     "PoseIt-HoldContinuous-v0", "poseit_sim.envs.hold_continuous:HoldContinuousEnv", disable_env_checker=True
 )
+register("ObjectInHand-Reorient-v0", "poseit_sim.envs.reorient:ReorientEnv", disable_env_checker=True)
 
 
 def __getattr__(name: str) -> Any:

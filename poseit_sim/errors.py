@@ -1,6 +1,6 @@
 """The errors that users see. The command line prints their message alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class PoseItError(Exception):
@@ -17,6 +17,15 @@ class DivergedError(PoseItError):
 
 def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> InputError:
     return InputError(f"Unknown {kind} {given!r}. Choose from: {', '.join(map(str, choices))}.")
+
+
+def chosen(kind: str, given: str | Iterable[str], choices: Sequence[str]) -> tuple[str, ...]:
+    """One name or several, each of which must be among the choices."""
+    names = (given,) if isinstance(given, str) else tuple(given)
+    for name in names:
+        if name not in choices:
+            raise unknown_choice(kind, name, choices)
+    return names
 
 
 def require_within(name: str, value: float, low: float, high: float, unit: str = "") -> None:

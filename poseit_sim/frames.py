@@ -1,5 +1,7 @@
 """Rigid transforms as 4x4 matrices. `a_T_b` maps points of frame b into frame a."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
@@ -40,3 +42,14 @@ def to_xyz_xyzw(a_T_b: np.ndarray) -> np.ndarray:
     """(..., 7) for (..., 4, 4)."""
     quaternions = Rotation.from_matrix(a_T_b[..., :3, :3].reshape(-1, 3, 3)).as_quat()
     return np.concatenate([a_T_b[..., :3, 3], quaternions.reshape(*a_T_b.shape[:-2], 4)], axis=-1)
+
+
+def limited(vector: np.ndarray, longest: float) -> np.ndarray:
+    """The vector, shortened if it is longer than `longest`."""
+    return vector * (longest / max(math.hypot(*vector.tolist()), longest))
+
+
+def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Radians between the orientations of (..., 4, 4) poses in one frame."""
+    cosine = ((first[..., :3, :3] * second[..., :3, :3]).sum(axis=(-1, -2)) - 1) / 2
+    return np.arccos(np.clip(cosine, -1, 1))

@@ -77,7 +77,7 @@
   </link>
   <joint name="rh_manipulator_frame" type="fixed"><parent link="rh_palm"/><child link="rh_manipulator"/><origin xyz="0 0 0.05"/></joint>
   <link name="rh_manipulator"><inertial><origin xyz="0 0 0"/><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial></link>
-  <joint name="rh_imu_frame" type="fixed"><parent link="rh_palm"/><child link="rh_imu"/><origin xyz="0.01785 0.00765 0.049125" rpy="0 1.570796327 0"/></joint>
+  <joint name="rh_imu_frame" type="fixed"><parent link="rh_palm"/><child link="rh_imu"/><origin xyz="0.01785 0.00765 0.049125" rpy="1.570796327 0 3.141592654"/></joint>
   <link name="rh_imu"><inertial><origin xyz="0 0 0"/><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial></link>
 
   <joint name="rh_FFJ4" type="revolute">

@@ -9,6 +9,8 @@ import click
 
 from poseit_sim.cli.common import PATH, json_option, report_corpus, workers_option
 
+_ABOUT_OUT = "OUT is a new or empty folder. The same command resumes a corpus, and more episodes extend it."
+
 
 @click.group()
 def generate() -> None:
@@ -21,9 +23,7 @@ def _rig_command(default_objects: str) -> Callable[[Callable[..., None]], click.
         f"Sets (poseit, ycb, procedural), names and mesh paths, by commas.  [default: {default_objects}]"
     )
     decorators = [
-        generate.command(
-            epilog="OUT is a new or empty folder. The same command resumes a corpus, and more episodes extend it."
-        ),
+        generate.command(epilog=_ABOUT_OUT),
         click.argument("out", type=PATH),
         click.option("--episodes", type=int, required=True, help="How many the corpus has in the end."),
         click.option("--seed", type=int, default=0, show_default=True),

@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+import re
 import zlib
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from poseit_sim.corpus.episode import Episode, Stream
 from poseit_sim.errors import InputError
 
+COLOUR_ENCODINGS = ("jpeg", "png")
 _IMAGE_OPTIONS = {
     "jpeg": [
         cv2.IMWRITE_JPEG_QUALITY,
@@ -23,6 +26,8 @@ _IMAGE_OPTIONS = {
 }
 _PNG_SIGNATURE = b"\x89PNG"
 _COMPRESS_FROM_VALUES = 1024
+# Stream names become paths inside a shard.
+_STREAM_NAME = re.compile(r"(truth/|(?!truth$))\w[\w .-]*")
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class EncodedEpisode:
 
     record: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+    @property
+    def index(self) -> int:
+        return self.record["index"]
 
     @property
     def size(self) -> int:
@@ -56,17 +65,25 @@ def encode_episode(episode: Episode, index: int, lossless: bool) -> EncodedEpiso
     return EncodedEpisode(record | {"digest": digest.hexdigest()}, arrays)
 
 
-def decode_sample(data: np.ndarray, layout: dict[str, Any]) -> np.ndarray:
-    if layout["encoding"] == "depth" and data[: len(_PNG_SIGNATURE)].tobytes() == _PNG_SIGNATURE:
-        return cv2.imdecode(data, cv2.IMREAD_UNCHANGED) / np.float32(1000)  # type: ignore[operator]
-    if layout["encoding"] in ("zlib", "depth"):
-        return np.frombuffer(zlib.decompress(data.data), layout["dtype"]).reshape(layout["shape"])
-    return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)  # type: ignore[arg-type]
+def decode_sample(data: bytes, encoding: str, out: np.ndarray) -> None:
+    if encoding == "jpeg":
+        # Unlike OpenCV, it decodes in place and in RGB order.
+        if simplejpeg.decode_jpeg(data, buffer=out).shape != out.shape:
+            raise ValueError("The image has another size than its stream.")
+    elif data.startswith(_PNG_SIGNATURE):
+        image: Any = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        out[...] = image / np.float32(1000) if encoding == "depth" else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    else:
+        out[...] = np.frombuffer(zlib.decompress(data), out.dtype).reshape(out.shape)
 
 
 def _encode_stream(name: str, stream: Stream, lossless: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    if not _STREAM_NAME.fullmatch(name):
+        raise InputError(f"A stream cannot be named {name!r}. Use letters, digits, spaces and _ . -")
     first = np.asarray(next(iter(stream), 0.0))
-    if first.dtype == np.uint8 and first.ndim == 3 and first.shape[2] == 3:
+    if first.dtype.kind not in "biuf":
+        raise InputError(f"Stream {name!r} holds {first.dtype}, and only numbers can be stored.")
+    if first.dtype == np.uint8 and first.ndim == 3 and first.shape[2] == 3 and first.size:
         encoding = "png" if lossless else "jpeg"
     elif name == "depth" and first.dtype == np.float32 and first.ndim == 2:
         encoding = "depth"
@@ -108,6 +125,6 @@ def _encode_sample(sample: np.ndarray, encoding: str) -> bytes:
         if np.array_equal(millimetres / np.float32(1000), sample):
             return cv2.imencode(".png", millimetres)[1].tobytes()
     if encoding in ("zlib", "depth"):
-        return zlib.compress(sample.tobytes(), 1)
+        return zlib.compress(sample.astype(sample.dtype.name, copy=False).tobytes(), 1)
     bgr = cv2.cvtColor(sample, cv2.COLOR_RGB2BGR)
     return cv2.imencode(f".{encoding}", bgr, _IMAGE_OPTIONS[encoding])[1].tobytes()

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import av
 import numpy as np
-from matplotlib import font_manager
+from matplotlib import colormaps, font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import binary_erosion
+from scipy.spatial.transform import Rotation
 
 from poseit_sim.corpus.episode import Episode
+from poseit_sim.corpus.in_hand import FINGERS, OBJECT
 from poseit_sim.errors import InputError
 
 _PICTURE_STREAMS = ("rgb", "side_rgb", "top_rgb", "tactile")
@@ -24,11 +27,12 @@ _CAPTION_HEIGHT = 48
 
 
 def contact_sheet(episode: Episode, origin: str, streams: tuple[str, ...] = _PICTURE_STREAMS) -> Figure:
-    """Ten frames of each of ``streams`` that the episode has, above its wrench if it has one."""
+    """Ten frames of each of ``streams`` that the episode has, above its wrench or its fingers' touch."""
     shown = _present(episode, streams)
     shapes = [episode[name][0].shape for name in shown]
     heights = [_SHEET_INCHES / _SHEET_COLUMNS * shape[0] / shape[1] + 0.25 for shape in shapes]
-    if has_wrench := "wrench" in episode:
+    draw = _draw_wrench if "wrench" in episode else _draw_touch if "pressure" in episode else None
+    if draw:
         heights.append(4.0)
     figure = Figure(figsize=(_SHEET_INCHES, sum(heights) + 0.7), layout="constrained")
     labels = ", ".join(f"{phase}: {label}" for phase, label in episode.labels.items())
@@ -40,11 +44,13 @@ def contact_sheet(episode: Episode, origin: str, streams: tuple[str, ...] = _PIC
         cells = panel.subplots(1, _SHEET_COLUMNS)
         for axes in cells:
             axes.set_axis_off()
-        for axes, time, frame in zip(cells, stream.times[picks], stream[picks], strict=False):
-            axes.imshow(frame)
-            axes.set_title(f"{time:.2f} s, {_phase_at(episode, time)}", fontsize=9, pad=2)
-    if has_wrench:
-        _draw_wrench(*panels[-1].subplots(2, sharex=True), episode=episode)
+        for axes, time, pick in zip(cells, stream.times[picks], picks, strict=False):
+            axes.imshow(_picture(episode, name, pick))
+            axes.set_title(
+                f"{time:.2f} s, {_phase_at(episode, time) or _touching_at(episode, time)}", fontsize=9, pad=2
+            )
+    if draw:
+        draw(*panels[-1].subplots(2, sharex=True), episode=episode)
     return figure
 
 
@@ -73,7 +79,8 @@ def png(picture: Figure | np.ndarray) -> bytes:
 
 def film(episode: Episode, origin: str) -> bytes:
     """The cameras and the gel side by side in real time, as H.264 in MP4."""
-    streams = [episode[name] for name in _present(episode, _PICTURE_STREAMS)]
+    shown = _present(episode, _PICTURE_STREAMS)
+    streams = [episode[name] for name in shown]
     shapes = [stream[0].shape for stream in streams]
     widths = [2 * round(_FILM_HEIGHT * shape[1] / shape[0] / 2) for shape in shapes]
     canvas = Image.new("RGB", (sum(widths), _FILM_HEIGHT + _CAPTION_HEIGHT))
@@ -92,12 +99,12 @@ def film(episode: Episode, origin: str) -> bytes:
                 for column, stream in enumerate(streams):
                     if (position := stream.position_at(time)) != on_show[column]:
                         on_show[column] = position
-                        frame = Image.fromarray(stream[position]).resize((widths[column], _FILM_HEIGHT))
-                        canvas.paste(frame, (sum(widths[:column]), 0))
+                        frame = Image.fromarray(_picture(episode, shown[column], position))
+                        canvas.paste(frame.resize((widths[column], _FILM_HEIGHT)), (sum(widths[:column]), 0))
                 phase = _phase_at(episode, time)
                 label = episode.labels.get(phase, "unlabelled")
                 pen.rectangle((0, _FILM_HEIGHT + 25, *canvas.size), fill="black")
-                caption = f"{time:.1f} s   {phase}: {label}"
+                caption = f"{time:.1f} s   " + (f"{phase}: {label}" if phase else _touching_at(episode, time))
                 pen.text((8, _FILM_HEIGHT + 26), caption, _LABEL_COLOURS.get(label), font)
                 container.mux(video.encode(av.VideoFrame.from_ndarray(np.asarray(canvas), "rgb24")))
             container.mux(video.encode())
@@ -105,20 +112,60 @@ def film(episode: Episode, origin: str) -> bytes:
 
 
 def _present(episode: Episode, streams: tuple[str, ...]) -> list[str]:
+    if "hand_T_object" in episode:
+        streams = (*streams, "depth")
     if present := [name for name in streams if name in episode and len(episode[name])]:
         return present
     raise InputError(f"Episode {episode.name!r} has none of the streams {', '.join(streams)} to show.")
 
 
 def _title(episode: Episode, origin: str) -> str:
-    forms = {"object": "{}", "grip_force": "{:.0f} N", "pose": "pose {}"}
+    forms = {"object": "{}", "scenario": "{}", "grip_force": "{:.0f} N", "pose": "pose {}"}
     facts = [form.format(episode.meta[key]) for key, form in forms.items() if episode.meta.get(key)]
     return "   ".join([origin.upper(), episode.name, *facts])
 
 
 def _phase_at(episode: Episode, time: float) -> str:
     begun = [phase for phase, start in episode.phases.items() if start <= time]
-    return max(begun, key=episode.phases.__getitem__, default="before")
+    return max(begun, key=episode.phases.__getitem__, default="before" if episode.phases else "")
+
+
+def _touching_at(episode: Episode, time: float) -> str:
+    if "touching" not in episode:
+        return ""
+    return f"{episode['touching'][episode['touching'].position_at(time)].sum()} touching"
+
+
+def _picture(episode: Episode, stream: str, position: int) -> np.ndarray:
+    """A frame in colour. Depth runs from red to blue over the first frame's range. The object is outlined."""
+    frame = episode[stream][position]
+    if stream != "depth":
+        return frame
+    first = episode[stream][0]
+    near, far = np.percentile(first[first > 0], (0.5, 99.5)) if first.any() else (0, 1)
+    picture = colormaps["turbo_r"]((frame - near) / max(far - near, 0.01), bytes=True)[..., :3].copy()
+    picture[frame == 0] = 0
+    if "mask" in episode:
+        inside = episode["mask"][position] == OBJECT
+        picture[inside & ~binary_erosion(inside)] = 255
+    return picture
+
+
+def _draw_touch(touch: Axes, turn: Axes, *, episode: Episode) -> None:
+    pressure, poses = episode["pressure"], episode["hand_T_object"]
+    touch.plot(pressure.times, pressure[:], linewidth=0.9, label=FINGERS)
+    touch.set_ylabel("BioTac pressure, counts")
+    orientations = Rotation.from_quat(poses[:][:, 3:])
+    degrees = np.degrees((orientations * orientations[0].inv()).magnitude())
+    turn.plot(poses.times, degrees, color="black", label="turn against the forearm, degrees")
+    if "occlusion" in episode:
+        turn.plot(
+            episode["occlusion"].times, 100 * episode["occlusion"][:], color="grey", label="occlusion, %"
+        )
+    turn.set_xlabel("seconds")
+    for axes in (touch, turn):
+        axes.margins(x=0)
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 
 def _draw_wrench(force: Axes, torque: Axes, *, episode: Episode) -> None:

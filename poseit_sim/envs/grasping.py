@@ -5,12 +5,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from poseit_sim.envs.base import PICTURE_HEIGHT, Observation, RigEnv
 from poseit_sim.envs.readings import LAST_STEP, SENSORS, Readings
-from poseit_sim.errors import DivergedError, InputError, unknown_choice
+from poseit_sim.errors import DivergedError, InputError, chosen
 from poseit_sim.frames import transform_points
 from poseit_sim.physics.inertia import GRAVITY
 from poseit_sim.rigs import arm
@@ -25,10 +25,6 @@ from poseit_sim.rigs.trial import Trial
 from poseit_sim.sensors.gelsight import GelSight
 from poseit_sim.validation import settings_from
 
-Observation = dict[str, Any]
-StepResult = tuple[Observation, float, bool, bool, dict[str, Any]]
-
-DROP_REWARD = -1.0
 _OPTIONS = [each.name for each in fields(Fixed)]
 _MAX_DRAWS = 50
 # Friction goes mostly with the material, whose surface the gel can see, and little with chance.
@@ -36,13 +32,10 @@ _SAMPLING = {"material_contrast": 2, "friction_scatter": 0.1, "grasp_candidates"
 _FORCE_MARGINS = (0.6, 1.6)
 _TYPICAL_FRICTION = 0.25
 _TYPICAL_PATCH_RADIUS = 0.005
-_PICTURE_HEIGHT = 480
 
 
-class GraspingEnv(gym.Env[Observation, Any]):
+class GraspingEnv(RigEnv):
     """An object grasped and lifted to the reference pose. Subclasses say what is done with it."""
-
-    metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
 
     def __init__(
         self,
@@ -53,19 +46,12 @@ class GraspingEnv(gym.Env[Observation, Any]):
         render_mode: str | None = None,
         **rig_settings: Any,
     ) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise unknown_choice("render mode", render_mode, self.metadata["render_modes"])
-        self.render_mode = render_mode
+        super().__init__(render_mode)
         if isinstance(sampling := rig_settings.get("sampling", {}), dict):
             rig_settings["sampling"] = _SAMPLING | sampling
         self._station = Station(settings_from(RigSettings, rig_settings | {"objects": objects}))
         self._readings = Readings(sensors, tactile_size, camera_size)
-        self._window: Any = None
         self._trace: Trace | None = None
-        self._running = False
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_window": None}
 
     @property
     def cycle(self) -> Cycle:
@@ -90,15 +76,10 @@ class GraspingEnv(gym.Env[Observation, Any]):
 
     def close(self) -> None:
         self._station.world.close()
-        self._running = False
-        if self._window:
-            self._window.close()
-            self._window = None
+        super().close()
 
     def _grasp(self, options: dict[str, Any] | None) -> None:
-        for option in options or {}:
-            if option not in _OPTIONS:
-                raise unknown_choice("option", option, _OPTIONS)
+        chosen("option", options or {}, _OPTIONS)
         fixed = Fixed(**options or {})
         self._running = False
         watch_fall = "rgb" in self._readings.sensors or self.render_mode is not None
@@ -138,29 +119,20 @@ class GraspingEnv(gym.Env[Observation, Any]):
         margin = np.exp(self.np_random.uniform(*np.log(_FORCE_MARGINS)))
         return float(np.clip(needed * margin, *arm.GRIP_FORCE_RANGE))
 
-    def _require_running(self) -> None:
-        if not self._running:
-            raise ResetNeeded("No episode is running. Call reset() first.")
-
     def _play(self, trace: Trace) -> None:
         """Make a trace the present, and show it if there is a window."""
         self._trace = trace
         if self.render_mode == "human":
-            from poseit_sim.envs.window import Window
-
             fps = self.metadata["render_fps"]
-            self._window = self._window or Window(fps)
             for step in np.arange(len(trace))[:: -round(1 / (fps * self._cycle.time_step))][::-1]:
-                self._window.show(self._picture(trace, np.array([step])))
+                self._show(self._picture(trace, np.array([step])))
 
     def _picture(self, trace: Trace, step: np.ndarray) -> np.ndarray:
         trial = self._cycle.trial
         self._picture_gel = self._picture_gel or GelSight(
-            self._preset, (_PICTURE_HEIGHT, _PICTURE_HEIGHT * 4 // 3)
+            self._preset, (PICTURE_HEIGHT, PICTURE_HEIGHT * 4 // 3)
         )
-        (seen,) = RigCamera("front", (_PICTURE_HEIGHT, _PICTURE_HEIGHT)).frames(
-            trace, step, trial.object.mesh
-        )
+        (seen,) = RigCamera("front", (PICTURE_HEIGHT, PICTURE_HEIGHT)).frames(trace, step, trial.object.mesh)
         return np.hstack([seen.rgb, *gel_frames(self._picture_gel, trial, trace, step, None)])
 
     def _observe(self) -> Observation:
@@ -171,12 +143,3 @@ class GraspingEnv(gym.Env[Observation, Any]):
         trial = self._cycle.trial
         known = {"object": trial.object.name, "mass": trial.mass, "friction": trial.friction}
         return known | {"grasp_point": trial.grasp.point.copy(), "labels": dict(self._cycle.labels)}
-
-    def _finish_step(self, reward: float, terminated: bool, truncated: bool = False) -> StepResult:
-        self._running = not (terminated or truncated)
-        return self._observe(), float(reward), terminated, truncated, self._info()
-
-    def _abandon(self) -> StepResult:
-        """A step whose physics diverged ends the episode with no label and no reward."""
-        *result, info = self._finish_step(0.0, False, True)
-        return *result, info | {"diverged": True}  # type: ignore[return-value]

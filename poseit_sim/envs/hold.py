@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from poseit_sim.envs.grasping import DROP_REWARD, GraspingEnv, Observation, StepResult
+from poseit_sim.envs.base import DROP_REWARD, Observation, StepResult
+from poseit_sim.envs.grasping import GraspingEnv
 from poseit_sim.errors import DivergedError, InputError, require_within
 from poseit_sim.rigs import arm
 

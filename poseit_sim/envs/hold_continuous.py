@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from poseit_sim.envs.grasping import DROP_REWARD, GraspingEnv, Observation, StepResult
+from poseit_sim.envs.base import DROP_REWARD, Observation, StepResult, clipped_action
+from poseit_sim.envs.grasping import GraspingEnv
 from poseit_sim.errors import DivergedError, InputError, require_within
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.wrist import WRIST_LIMITS, Wrist
@@ -87,17 +88,12 @@ class HoldContinuousEnv(GraspingEnv):
         self._steps = 0
 
     def step(self, action: Any) -> StepResult:
-        command = np.asarray(action)
-        if command.dtype.kind not in "iuf" or command.shape != (4,) or not np.isfinite(command).all():
-            raise InputError(
-                "The action must be 4 numbers from -1 to 1: three wrist speeds and a change of force. "
-                f"Got {action!r}."
-            )
+        command = clipped_action(action, 4, "three wrist speeds and a change of force")
         self._require_running()
         if not self.cycle.holding:
             return self._finish_step(DROP_REWARD, True)
         try:
-            return self._advance(command.astype(float).clip(-1, 1))
+            return self._advance(command)
         except DivergedError:
             return self._abandon()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from gymnasium import spaces
 
-from poseit_sim.errors import unknown_choice
+from poseit_sim.errors import chosen
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.cameras import RigCamera
 from poseit_sim.rigs.cycle import IDLE_SECONDS, Cycle
@@ -26,10 +26,7 @@ class Readings:
     def __init__(
         self, sensors: str | Iterable[str], tactile_size: tuple[int, int], camera_size: tuple[int, int]
     ) -> None:
-        self.sensors = (sensors,) if isinstance(sensors, str) else tuple(sensors)
-        for sensor in self.sensors:
-            if sensor not in SENSORS:
-                raise unknown_choice("sensor", sensor, SENSORS)
+        self.sensors = chosen("sensor", sensors, SENSORS)
         self._tactile_size = checked_size(tactile_size)
         self._camera = RigCamera("front", camera_size)
         self._wrench_sensor = WrenchSensor()

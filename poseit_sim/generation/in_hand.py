@@ -1,5 +1,6 @@
 """Episodes of the Shadow hand turning an object."""
 
+import hashlib
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -15,11 +16,13 @@ from poseit_sim.render.runtime import set_threads
 from poseit_sim.rigs.hand import shadow
 from poseit_sim.rigs.hand.handling import hand_over, handle, turns
 from poseit_sim.rigs.hand.operator import Operator
-from poseit_sim.rigs.hand.rig import RATE, HandRig, HandState, make_world
+from poseit_sim.rigs.hand.rig import RATE, HandRig, HandState
 from poseit_sim.rigs.hand.scene import HandCamera
 from poseit_sim.rigs.hand.settings import HandSettings
-from poseit_sim.rigs.hand.start import Start, draw_start, field_of, hand_objects
-from poseit_sim.rigs.hand.touch import draw_biotacs, skin_contacts
+from poseit_sim.rigs.hand.start import Start, field_of
+from poseit_sim.rigs.hand.station import HandStation
+from poseit_sim.rigs.hand.touch import Touch
+from poseit_sim.rigs.hand.wandering import Wandering
 
 _SHORTEST_SECONDS = 1
 _MAX_ATTEMPTS = 5
@@ -53,8 +56,7 @@ class InHandEpisodes:
         self.settings = settings
         self.seed = seed
         self.frames = round(settings.seconds * RATE)
-        self.objects = hand_objects(settings)
-        self._world = make_world()
+        self._station = HandStation(settings)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -62,16 +64,26 @@ class InHandEpisodes:
         settings = asdict(self.settings)
         for key in ("objects", "mesh_unit", "ycb_textures"):
             del settings[key]
-        return {"rig": "in-hand"} | settings | self.objects.identity
+        settings["biotac"]["preset"] = hashlib.sha256(self._station.biotac.to_bytes()).hexdigest()[:16]
+        return {"rig": "in-hand"} | settings | self._station.objects.identity
+
+    def turn_of(self, index: int) -> tuple[str, str]:
+        """The object and the scenario whose turn it is."""
+        names, scenarios = self._station.objects.names, self.settings.scenarios
+        lap, place = divmod(index, len(names))
+        return names[place], scenarios[(lap + place) % len(scenarios)]
 
     def attempt(self, index: int, number: int = 0) -> tuple[Start, list[HandState]]:
         """One try at an episode, with no sensors. It has `frames` states if the hand keeps hold."""
-        rng, scenarios = np.random.default_rng([self.seed, index, number]), self.settings.scenarios
-        lap, place = divmod(index, len(self.objects.names))
-        scenario = scenarios[(lap + place) % len(scenarios)]
-        start = draw_start(self.objects, self.objects.names[place], scenario, self.settings, rng)
-        rig, operator = HandRig(start, self._world), Operator(start, self.settings.posture, rng)
-        return start, handle(rig, operator, self.frames) if hand_over(rig, operator) else []
+        rng = np.random.default_rng([self.seed, index, number])
+        name, scenario = self.turn_of(index)
+        start = self._station.draw(name, scenario, rng)
+        if start is None:
+            raise PoseItError(f"No fingertip grasp carries {name} in the scenario {scenario!r}.")
+        rig, operator = HandRig(start, self._station.world), Operator(start, rng)
+        if not hand_over(rig, operator):
+            return start, []
+        return start, handle(rig, operator, Wandering(rig.state, self.settings.posture, rng), self.frames)
 
     def __call__(self, index: int) -> Episode:
         for number in range(_MAX_ATTEMPTS):
@@ -99,7 +111,7 @@ class InHandEpisodes:
         camera_noise, touch_noise = rng.spawn(2)
         camera = HandCamera(start, states, self.settings.camera, camera_noise)
         frames, occlusion = zip(*map(camera.see, states), strict=True)
-        touch = draw_biotacs(self.settings, touch_noise).read(skin_contacts(start, states), times)
+        touch = Touch(start, self._station, touch_noise).read(states, times)
         numbers = {
             "electrodes": touch.electrodes,
             "pressure": touch.pressure,

@@ -18,7 +18,7 @@ from poseit_sim.objects.relief import make_relief
 DEFAULT_DENSITY = 500.0
 DEFAULT_MASS_RANGE = (0.02, 1.0)
 _NEARLY_CONVEX_FILL = 0.85
-_LYING_RATIO = 1.4
+_LYING_RATIO = 1.3
 _LEAST_SOLID_FILL = 0.002
 
 
@@ -63,9 +63,10 @@ class GraspObject:
 
         Its length is along the mesh's z, on which scans stand, unless it is much longer another way.
         """
-        length = self.principal[1][:3, 0]
+        moments, length = self.principal[0], self.principal[1][:3, 0]
         length = length * np.sign(length[np.abs(length).argmax()])
-        if np.ptp(self.hull @ length) < _LYING_RATIO * np.ptp(self.hull[:, 2]):
+        elongation = min(moments[1] / moments[0], np.ptp(self.hull @ length) / np.ptp(self.hull[:, 2]))
+        if elongation < _LYING_RATIO:
             length = np.array([0.0, 0.0, 1.0])
         any_width = np.cross(length, np.eye(3)[np.abs(length).argmin()])
         turns = Rotation.from_rotvec(np.outer(np.arange(180), length), degrees=True)

@@ -35,10 +35,12 @@ class ObjectSet:
         mesh_unit: `m`, `cm` or `mm`, for the mesh files. Without it they must be in metres.
         ycb_textures: `fetched` for what `poseit-sim assets fetch` downloaded, which must cover the set, or a
             folder in YCB's layout, which textures the scans that it holds. Without it scans have one colour.
+        for_jaws: Whether to refuse a mesh file that the gripper cannot grasp.
 
     Attributes:
         names: The members. `procedural` stands for its whole family. A mesh file is named by its stem, with
             part of its hash if that is taken.
+        singles: The members that were named one by one, and not as a set.
         identity: All that decides which objects are drawn and how they look, as JSON values.
     """
 
@@ -48,12 +50,14 @@ class ObjectSet:
         *,
         mesh_unit: str | None = None,
         ycb_textures: str | Path | None = None,
+        for_jaws: bool = True,
     ) -> None:
         if mesh_unit not in (None, *METRES_PER_UNIT):
             raise unknown_choice("mesh_unit", mesh_unit, METRES_PER_UNIT)
-        self._mesh_unit = mesh_unit
+        self._mesh_unit, self._for_jaws = mesh_unit, for_jaws
         self._cache = _new_cache()
-        members = list(dict.fromkeys(member for entry in _entries(objects) for member in _members(entry)))
+        entries = [_members(entry) for entry in _entries(objects)]
+        members = list(dict.fromkeys(member for entry in entries for member in entry))
         if not members:
             raise InputError("No objects were given. Name poseit, ycb, procedural, an object or a mesh file.")
 
@@ -63,6 +67,8 @@ class ObjectSet:
         self._files = {name: path for path, name in self._file_names.items()}
         names = (self._file_names[member] if isinstance(member, Path) else member for member in members)
         self.names = tuple(dict.fromkeys(names))
+        singles = (entry[0] for entry in entries if len(entry) == 1 and entry != [PROCEDURAL])
+        self.singles = tuple(self._file_names[each] if isinstance(each, Path) else each for each in singles)
 
         self._all_textured = ycb_textures == "fetched"
         self._textures = None
@@ -114,7 +120,8 @@ class ObjectSet:
 
     def _check_file(self, path: Path) -> str:
         mesh = read_mesh(path, self._mesh_unit)
-        sample_grasp(uniform_object(str(path), mesh, _USER_MATERIAL), np.random.default_rng(0))
+        if self._for_jaws:
+            sample_grasp(uniform_object(str(path), mesh, _USER_MATERIAL), np.random.default_rng(0))
         return mesh_digest(mesh)
 
     def _is_textured(self, name: str) -> bool:

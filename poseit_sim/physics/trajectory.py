@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from poseit_sim.frames import inverse
 from poseit_sim.physics.inertia import GRAVITY, excitation
 
 
@@ -43,10 +44,7 @@ class Trajectory:
 
     @cached_property
     def tool_T_world(self) -> np.ndarray:
-        inverse = self.world_T_tool.copy()
-        inverse[:, :3, :3] = self.world_T_tool[:, :3, :3].swapaxes(1, 2)
-        inverse[:, :3, 3:] = -inverse[:, :3, :3] @ self.world_T_tool[:, :3, 3:]
-        return inverse
+        return inverse(self.world_T_tool)
 
     @cached_property
     def twists(self) -> np.ndarray:

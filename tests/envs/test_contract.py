@@ -14,7 +14,13 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 from poseit_sim import InputError
 
-SMALL = {"tactile_size": (48, 64), "camera_size": (48, 48)}
+HAND = "ObjectInHand-Reorient-v0"
+GRIPPERS = ["PoseIt-Hold-v0", "PoseIt-HoldContinuous-v0"]
+
+
+def small(env_id, **keywords):
+    own = {"objects": "016_pear"} if env_id == HAND else {"tactile_size": (48, 64)}
+    return gym.make(env_id, camera_size=(48, 48), **own, **keywords)
 
 
 @pytest.fixture(params=[name for name, spec in gym.registry.items() if "poseit_sim" in str(spec.entry_point)])
@@ -44,37 +50,38 @@ def test_both_checkers_pass_without_warnings(env_id, monkeypatch):
 
 
 def test_a_seed_repeats_exactly_whatever_came_before(env_id):
-    fresh, used = gym.make(env_id, **SMALL), gym.make(env_id, **SMALL)
+    fresh, used = small(env_id), small(env_id)
     rollout(used, 99)
     assert data_equivalence(rollout(fresh, 1), rollout(used, 1), exact=True)
     assert not data_equivalence(rollout(fresh, 1), rollout(used, 2), exact=True)
 
 
 def test_switching_sensors_off_changes_nothing_else(env_id):
-    full, bare = (
-        rollout(gym.make(env_id, sensors=on, **SMALL), 3) for on in (("tactile", "rgb", "wrench"), "wrench")
-    )
-    assert not {"tactile", "tactile_reference", "rgb"} & set(bare[0][0])
+    kept = "depth" if env_id == HAND else "wrench"
+    full, bare = rollout(small(env_id), 3), rollout(small(env_id, sensors=kept), 3)
+    assert not {"tactile", "tactile_reference", "electrodes", "rgb"} & set(bare[0][0])
     for (observation, *rest), (fewer, *same) in zip(full, bare, strict=True):
         assert data_equivalence({key: observation[key] for key in fewer}, fewer, exact=True)
         assert data_equivalence(rest, same, exact=True)
 
 
 def test_a_pickled_env_continues_the_episode(env_id):
-    env = gym.make(env_id, **SMALL)
+    env = small(env_id)
     env.reset(seed=4)
+    if env_id == HAND:
+        env.step(env.unwrapped.scripted_action())
     twin = pickle.loads(pickle.dumps(env))
     action = env.action_space.sample()
     assert data_equivalence(env.step(action), twin.step(action), exact=True)
 
 
 def test_rendering_shows_the_scene_and_leaves_the_episode_alone(env_id):
-    env = gym.make(env_id, render_mode="rgb_array", **SMALL)
+    env = small(env_id, render_mode="rgb_array")
     env.reset(seed=5)
     picture = env.render()
-    assert picture.shape == (480, 1120, 3)
+    assert picture.shape == (480, 480 if env_id == HAND else 1120, 3)
     assert picture.std() > 20
-    plain = gym.make(env_id, **SMALL)
+    plain = small(env_id)
     plain.reset(seed=5)
     action = env.action_space.sample()
     assert data_equivalence(env.step(action), plain.step(action), exact=True)
@@ -92,6 +99,7 @@ def test_rendering_shows_the_scene_and_leaves_the_episode_alone(env_id):
         ({"force": 10}, "Unknown option 'force'.*grip_force"),
     ],
 )
+@pytest.mark.parametrize("env_id", GRIPPERS)
 def test_bad_options_name_the_cause_and_the_choices(env_id, options, message):
     env = gym.make(env_id, sensors=())
     with pytest.raises(InputError, match=message):
@@ -99,6 +107,7 @@ def test_bad_options_name_the_cause_and_the_choices(env_id, options, message):
     assert rollout(env, 0, steps=1)[-1][0] in env.observation_space
 
 
+@pytest.mark.parametrize("env_id", GRIPPERS)
 def test_settings_may_be_dicts_and_unknown_ones_are_named(env_id):
     usual, grippy = (gym.make(env_id, sensors=(), sampling=each) for each in ({}, {"friction_scale": 0.6}))
     frictions = [env.reset(seed=0, options={"grip_force": 80})[1]["friction"] for env in (usual, grippy)]
@@ -109,15 +118,16 @@ def test_settings_may_be_dicts_and_unknown_ones_are_named(env_id):
 
 @pytest.mark.parametrize("action", [17, -1, 2.5, "up", [0, 0], [np.nan] * 4])
 def test_a_bad_action_is_refused_and_the_episode_goes_on(env_id, action):
-    env = gym.make(env_id, sensors=())
+    env = small(env_id, sensors=())
     env.reset(seed=0)
     with pytest.raises(InputError, match="The action must be"):
         env.step(action)
     assert env.step(env.action_space.sample())[0] in env.observation_space
 
 
+@pytest.mark.parametrize("env_id", GRIPPERS)
 def test_a_fixed_grasp_that_cannot_lift_is_reported_and_ends_at_the_first_step(env_id):
-    env = gym.make(env_id, **SMALL)
+    env = small(env_id)
     _, info = env.reset(seed=0, options={"object": "006_mustard_bottle", "grip_force": 5, "mass": 1.0})
     assert info["labels"] == {"grasp": "drop"}
     assert env.step(env.action_space.sample())[1:3] == (-1, True)
@@ -135,6 +145,12 @@ for mode in ("sync", "async"):
     seen.append([envs.step(np.array(actions))[0]["tactile"] for actions in ([3, 16], [16, 2])])
     envs.close()
 assert np.array_equal(*seen)
+hand = {"id": "ObjectInHand-Reorient-v0", "objects": "016_pear"}
+alone = gym.make(**hand).reset(seed=8)[0]
+hands = gym.make_vec(**hand, num_envs=2, vectorization_mode="async")
+first = hands.reset(seed=7)[0]
+assert np.array_equal(first["rgb"][1], alone["rgb"]) and not hands.step(first["targets"])[2].any()
+hands.close()
 parent.step(1), parent.render()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=200)

@@ -20,7 +20,7 @@ _TURNS_A_PINCH = 12
 _MOST_POSES = 150
 _COMPARED = 5
 _MOST_STRAIN = 0.8
-_LEAST_DIGITS = 4
+_LEAST_DIGITS = 3
 _STEP = 0.003
 _OPPOSED_COSINE = 0.85
 # Degrees about the palm's x and y, from its z, of the line from the thumb to the fingers.

@@ -1,10 +1,11 @@
 """An object is handed over, and the operator then turns it for as long as the grasp lasts."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from poseit_sim.frames import angle_between
 from poseit_sim.rigs.hand.operator import Operator
 from poseit_sim.rigs.hand.rig import HandRig, HandState
+from poseit_sim.rigs.hand.wandering import Wandering
 
 _STEADIED_STEPS = 10
 _SETTLING_STEPS = 15
@@ -23,12 +24,12 @@ def hand_over(rig: HandRig, operator: Operator) -> bool:
     return is_gripped(rig.state)
 
 
-def handle(rig: HandRig, operator: Operator, frames: int) -> list[HandState]:
+def handle(rig: HandRig, operator: Operator, wandering: Wandering, frames: int) -> list[HandState]:
     """States at `RATE`. There are fewer than `frames` if the grip is lost, and they end before it loosens."""
-    operator.set_off(rig.state)
     states, loose = [rig.state], 0
     while len(states) < frames or loose:
-        states.append(rig.step(operator.act(rig.state, rig.targets)))
+        targets = operator.act(rig.state, rig.targets, wandering.goal(operator.unsafe))
+        states.append(rig.step(wandering.with_wrist_moved(targets)))
         loose = 0 if is_gripped(rig.state) else loose + 1
         if loose == _LOOSE_STEPS:
             return states[: -2 * _LOOSE_STEPS]
@@ -37,5 +38,5 @@ def handle(rig: HandRig, operator: Operator, frames: int) -> list[HandState]:
 
 def turns(states: list[HandState]) -> np.ndarray:
     """(N,) radians between the object's orientation in the palm's frame and the first one."""
-    orientations = Rotation.from_matrix([state.palm_T_object[:3, :3] for state in states])
-    return (orientations * orientations[0].inv()).magnitude()
+    poses = np.array([state.palm_T_object for state in states])
+    return angle_between(poses, poses[0])

@@ -17,14 +17,16 @@ _POSTURES_LOG2 = (12, 10, 10, 10, 11)
 _SHELL = 0.002
 _LEAST_FLATNESS = 0.6
 # Degrees, from the joint nearest the tip to the one at the palm.
-_EASY_POSTURES = ((5, 0, 55, 15), (40, 35, -4), (40, 35, 0), (40, 35, -3), (35, 30, -8, 12))
+_EASY_DIGITS = ((5, 0, 55, 15), (40, 35, -4), (40, 35, 0), (40, 35, -3), (35, 30, -8, 12))
+EASY_POSTURE = shadow.LOW.copy()
+EASY_POSTURE[np.concatenate(shadow.DIGITS)] = np.radians(np.concatenate(_EASY_DIGITS))
 # The skin has electrodes under the pad and the tip. This is the middle of them, in the BioTac's frame.
 PAD = np.array([0.5, 0, -0.866])
 _LEAST_PAD_COSINE = 0.35
 
 
 class Placement(NamedTuple):
-    """A digit's joints, and the point and outward normal of the object under its BioTac, in the palm frame."""
+    """A digit's joints, and the object's point and outward normal under its BioTac, in the palm's frame."""
 
     joints: np.ndarray
     point: np.ndarray
@@ -96,10 +98,6 @@ class Reach:
         return self.joints[np.where(clear, self.strain, np.inf).argmin()] if clear.any() else None
 
 
-def easy_posture(digit: int) -> np.ndarray:
-    return np.radians(_EASY_POSTURES[digit])
-
-
 @cache
 def reach_of(digit: int) -> Reach:
     moved, tip = shadow.DIGITS[digit], shadow.TIPS[digit]
@@ -116,7 +114,7 @@ def reach_of(digit: int) -> Reach:
     tips, knuckle, bend = biotac[:, :3, 3], first[:, :3, 3], middle[:, :3, 3]
     spheres = [tips - 0.016 * biotac[:, :3, 0], last[:, :3, 3], bend, *np.linspace(knuckle, bend, 4)[1:3]]
     radii = [0.006, 0.01, *[0.013 if digit == shadow.THUMB else 0.01] * 3]
-    unusual = np.square((joints[:, moved] - easy_posture(digit)) / span).sum(axis=1)
+    unusual = np.square((joints[:, moved] - EASY_POSTURE[moved]) / span).sum(axis=1)
     strain = 2 * unusual + 0.5 * ((2 * shares - 1) ** 4).sum(axis=1)
     return Reach(
         joints[:, moved], tips, biotac[:, :3, :3] @ PAD, np.stack(spheres, 1), np.array(radii), strain

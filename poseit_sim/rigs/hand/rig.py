@@ -1,6 +1,7 @@
 """The hand and an object in PyBullet. Only joint targets go in, and only contact moves the object."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,6 +48,11 @@ class HandState:
         return inverse(self.links[shadow.PALM]) @ self.hand_T_object
 
     @property
+    def biotacs(self) -> np.ndarray:
+        """(5, 4, 4) `hand_T_biotac`."""
+        return self.links[shadow.TIPS] @ shadow.TIP_T_BIOTAC
+
+    @cached_property
     def pressing(self) -> np.ndarray:
         """(5, N) newtons along the normal that each contact puts on each BioTac."""
         return (self.touched == shadow.TIPS[:, None]) * (self.forces * self.normals).sum(axis=1)

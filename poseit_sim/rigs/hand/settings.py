@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from poseit_sim.corpus.in_hand import FINGERS, PAPER_OBJECTS
-from poseit_sim.errors import InputError, require_within, unknown_choice
+from poseit_sim.errors import InputError, chosen, require_within
+from poseit_sim.sensors.biotac.preset import SHIPPED
 
 Range = tuple[float, float]
 
@@ -107,6 +108,28 @@ class Viewpoint:
 
 
 @dataclass(frozen=True)
+class Fingertips:
+    """The BioTacs.
+
+    Attributes:
+        preset: The shipped preset's name, or a file from `real2sim calibrate biotac`.
+        variation: From 0, where every sensor is the preset's, to 1, where they differ as real ones do.
+        gain: On the forces that the sensors feel. It sets the level of the counts.
+        dead: The digits whose sensors give zeros, as the ring finger's does in ObjectInHand.
+    """
+
+    preset: str | Path = SHIPPED
+    variation: float = 1.0
+    gain: Range = (0.7, 1.0)
+    dead: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_within("biotac.variation", self.variation, 0, 1)
+        _require_ranges(self, "biotac", gain=(0.01, 10))
+        chosen("finger", self.dead, FINGERS)
+
+
+@dataclass(frozen=True)
 class HandSettings:
     """Everything that decides what happens to an object, and what the sensors make of it.
 
@@ -114,10 +137,9 @@ class HandSettings:
         objects: Set names, catalogue names and mesh paths.
         mesh_unit: The unit of the user's own meshes: "m", "cm" or "mm".
         ycb_textures: A folder of textured YCB scans, or "fetched".
-        scenarios: Drawn evenly.
+        scenarios: Each gets an equal share.
         mass_scale: On the object's mass. YCB lists that of full packages.
         friction_scale: On the material's coefficient.
-        dead_fingers: Whose BioTacs give zeros, as the ring finger's does in ObjectInHand.
     """
 
     objects: str | Path | Sequence[str | Path] = tuple(PAPER_OBJECTS.values())
@@ -126,20 +148,14 @@ class HandSettings:
     scenarios: tuple[str, ...] = tuple(SCENARIOS)
     mass_scale: Range = (0.95, 1.05)
     friction_scale: Range = (0.9, 1.1)
-    dead_fingers: tuple[str, ...] = ()
     posture: Posture = field(default_factory=Posture)
     camera: Viewpoint = field(default_factory=Viewpoint)
+    biotac: Fingertips = field(default_factory=Fingertips)
 
     def __post_init__(self) -> None:
         if not self.scenarios:
             raise InputError(f"scenarios must name at least one of: {', '.join(SCENARIOS)}.")
-        for kind, given, choices in (
-            ("scenario", self.scenarios, SCENARIOS),
-            ("finger", self.dead_fingers, FINGERS),
-        ):
-            for name in given:
-                if name not in choices:
-                    raise unknown_choice(kind, name, choices)
+        chosen("scenario", self.scenarios, tuple(SCENARIOS))
         _require_ranges(self, "", mass_scale=(0.01, 10), friction_scale=(0.1, 3))
 
 

@@ -25,7 +25,12 @@ DIGITS = tuple(np.array([k for k in MOVING if prefix in JOINT_NAMES[k]]) for pre
 # Each link's digit, or -1.
 DIGIT_OF = np.array([_PREFIXES.index(name[3:5]) if name[3:5] in _PREFIXES else -1 for name in JOINT_NAMES])
 # (link, joint): whether the joint moves the link against the palm. Joints are numbered from the tip.
-MOVES = (DIGIT_OF[:, None] == DIGIT_OF) & (DIGIT_OF >= 0) & np.triu(np.ones((len(LINKS),) * 2, bool))
+MOVES = (
+    (DIGIT_OF[:, None] == DIGIT_OF)
+    & (DIGIT_OF >= 0)
+    & (LOW < HIGH)
+    & np.triu(np.ones((len(LINKS),) * 2, bool))
+)
 
 
 def link_poses(joints: np.ndarray) -> dict[str, np.ndarray]:

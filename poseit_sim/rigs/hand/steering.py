@@ -12,6 +12,8 @@ _JOINTS = len(shadow.LINKS)
 _LIMIT_MARGIN = np.radians(7)
 # Metres of slip that one unit of error is worth.
 _JOINT_WEIGHT, _LIMIT_WEIGHT, _SHIFT_WEIGHT, _TURN_WEIGHT = 0.002, 0.1, 0.04, 0.008
+_WEIGHTS = np.repeat([_JOINT_WEIGHT, _SHIFT_WEIGHT, _TURN_WEIGHT], [_JOINTS, 3, 3]) ** 2
+_PASSES = 3
 _IDENTITY = np.eye(3)
 
 
@@ -26,7 +28,6 @@ class Steering:
     def __init__(self, links: np.ndarray, pivot: np.ndarray) -> None:
         self._axes = (links[:, :3, :3] @ shadow.AXES[:, :, None])[..., 0]
         self._origins, self._pivot = links[:, :3, 3], pivot
-        self._moves = shadow.MOVES & (shadow.LOW < shadow.HIGH)
         self._rows: list[np.ndarray] = []
         self._wanted: list[np.ndarray] = []
 
@@ -44,22 +45,31 @@ class Steering:
         self._rows.append(weight * (normals[:, None] @ self._against_object(links, points))[:, 0])
         self._wanted.append(weight * gains)
 
-    def solve(self, joints: np.ndarray, steps: np.ndarray, shift: np.ndarray, turn: np.ndarray) -> np.ndarray:
-        """(24,) radians. The joints' `steps` and the object's motion give way to the contacts and the limits."""
+    def solve(self, joints: np.ndarray, steps: np.ndarray, motion: np.ndarray) -> np.ndarray:
+        """(24,) radians to add to `joints`.
+
+        The wished-for (24,) `steps`, and (2, 3) shift and turn of the object, give way to the contacts. A
+        joint is braked as it nears a limit.
+        """
         rows, wanted = np.concatenate(self._rows), np.concatenate(self._wanted)
-        weights = np.repeat([_JOINT_WEIGHT, _SHIFT_WEIGHT, _TURN_WEIGHT], [_JOINTS, 3, 3]) ** 2
-        normal, right = rows.T @ rows, rows.T @ wanted + weights * np.concatenate([steps, shift, turn])
-        brakes = np.zeros(_JOINTS)
-        for _ in range(3):
-            motion = np.linalg.solve(normal + np.diag(weights + np.append(brakes, [0] * 6)), right)[:_JOINTS]
-            room = np.where(motion > 0, shadow.HIGH - joints, joints - shadow.LOW)
-            brakes = np.maximum(brakes, (_LIMIT_WEIGHT * (1 - room / _LIMIT_MARGIN).clip(0) ** 2) ** 2)
-        return motion
+        normal, right = (
+            rows.T @ rows + np.diag(_WEIGHTS),
+            rows.T @ wanted + _WEIGHTS * np.append(steps, motion),
+        )
+        brakes = np.zeros(len(_WEIGHTS))
+        for _ in range(_PASSES):
+            found = np.linalg.solve(normal + np.diag(brakes), right)[:_JOINTS]
+            room = np.where(found > 0, shadow.HIGH - joints, joints - shadow.LOW)
+            needed = (_LIMIT_WEIGHT * np.maximum(1 - room / _LIMIT_MARGIN, 0) ** 2) ** 2 * (found != 0)
+            if (needed <= brakes[:_JOINTS]).all():
+                break
+            brakes[:_JOINTS] = np.maximum(brakes[:_JOINTS], needed)
+        return found
 
     def _against_object(self, links: np.ndarray, points: np.ndarray) -> np.ndarray:
         """(N, 3, unknowns): how points of links move, less how the object moves there."""
         rows = np.empty((len(links), _JOINTS + 6, 3))
-        rows[:, :_JOINTS] = cross(self._axes, points[:, None] - self._origins) * self._moves[links, :, None]
+        rows[:, :_JOINTS] = cross(self._axes, points[:, None] - self._origins) * shadow.MOVES[links, :, None]
         rows[:, _JOINTS:-3] = -_IDENTITY
         rows[:, -3:] = cross((points - self._pivot)[:, None], _IDENTITY)
         return rows.swapaxes(1, 2)
