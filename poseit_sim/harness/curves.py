@@ -67,7 +67,7 @@ def curve(
     available = [episodes_in(examples[at] for at in fold.train) for fold in used.folds]
     counts = _checked_sizes(sizes, _SEQUENCES if task == IN_HAND else _EPISODES, min(available))
     checkpoint = load_checkpoint(Path(pretrained), task)
-    about_checkpoint = runs.overlap(checkpoint, examples)
+    about_checkpoint = runs.overlap(checkpoint, examples, used)
     model, make_pretrained = runs.starting_point(model, task, checkpoint)
     makers = {"pretrained": make_pretrained, "scratch": runs.starting_point(model, task, None)[1]}
 

@@ -52,9 +52,15 @@ class _Split(BaseModel):
     folds: list[dict[str, int]]
 
 
+class _Fitted(BaseModel):
+    corpus: str
+    read: str
+
+
 class _Pretrained(BaseModel):
     origin: str
     examples: int
+    fitted: _Fitted | None = None
 
 
 class _Result(_Scored[_Value], Generic[_Value]):

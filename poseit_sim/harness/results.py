@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import FORMAT_VERSION, installed_versions
+from poseit_sim.corpus.fitted import fitted_record
 from poseit_sim.harness.in_hand.running import Estimates
 from poseit_sim.harness.in_hand.scores import Scorer
 from poseit_sim.harness.metrics import Terms, correct, paired_gain, reliability, with_interval
@@ -50,6 +51,7 @@ def provenance(task: Task, corpus: Corpus, examples: Sequence[Example]) -> dict[
             "skipped": len(corpus.failures),
             "frames_kept": corpus.manifest.settings.get("frames"),
         },
+        "fitted": fitted_record(corpus.manifest.settings),
         "examples": episodes_in(examples),
         "frames": len(examples) if task.name == IN_HAND else None,
         "objects": len({example.object for example in examples}),
@@ -118,6 +120,8 @@ def describe(result: Mapping[str, Any]) -> str:
             f"Pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which had "
             f"{pretrained['shared_objects']} of these objects"
         )
+        if fitted := pretrained["fitted"]:
+            lines.append(f"Their settings were fitted to {fitted['corpus']}, reading {fitted['read']}")
     if result.get("train_episodes"):
         lines.append(f"Trained on {result['train_episodes']} episodes in each fold")
     names = list(result["metrics"])
@@ -197,6 +201,7 @@ def model_title(result: Mapping[str, Any]) -> str:
         settings.get("inputs"),
         settings.get("backbone") != BACKBONE and settings.get("backbone"),
         pretrained and f"pretrained on {pretrained['examples']} {pretrained['origin']} episodes",
+        (fitted := pretrained and pretrained["fitted"]) and f"fitted to {fitted['corpus']}: {fitted['read']}",
     ]
     return result["model"] + (f" ({', '.join(filter(None, notes))})" if any(notes) else "")
 

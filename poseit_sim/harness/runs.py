@@ -11,6 +11,7 @@ import numpy as np
 
 from poseit_sim.corpus import Corpus
 from poseit_sim.corpus.files import require_new_file, write_atomically
+from poseit_sim.corpus.fitted import fitted_record
 from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness.checkpoints import Checkpoint, episode_hashes, load_checkpoint, object_hashes
 from poseit_sim.harness.in_hand.running import Estimates, PoseFusionRun, PoseRun
@@ -71,7 +72,8 @@ def pretrain(
         features = extract_features(learner, question, examples, workers, progress)
         learner.fit(features, targets, np.random.default_rng(seed))
         record["features"] = features[0].size
-    Checkpoint(record, learner.state_dict(), episode_hashes(examples), object_hashes(examples)).save(
+    stored = record | {"fitted": corpus.manifest.settings.get("fitted")}
+    Checkpoint(stored, learner.state_dict(), episode_hashes(examples), object_hashes(examples)).save(
         Path(out)
     )
     return record
@@ -130,7 +132,7 @@ def bench(
         require_within("--train-episodes", train_episodes, 1, most)
         fewer = [with_fewer_episodes(examples, fold, train_episodes, seed) for fold in used.folds]
         used = replace(used, folds=fewer)
-    about_checkpoint = checkpoint and overlap(checkpoint, examples)
+    about_checkpoint = checkpoint and overlap(checkpoint, examples, used)
     planned: PaperRun | PoseRun | None = None
     make_model: Callable[[], Any]
     if task != IN_HAND and model in paper_models(task) and not checkpoint:
@@ -281,15 +283,25 @@ def starting_point(
     return trained, make
 
 
-def overlap(checkpoint: Checkpoint, examples: Sequence[Example]) -> dict[str, Any]:
-    if (seen := np.flatnonzero(np.isin(episode_hashes(examples), checkpoint.episodes))).size:
+def overlap(checkpoint: Checkpoint, examples: Sequence[Example], used: Split) -> dict[str, Any]:
+    hashes = episode_hashes(examples)
+    if (seen := np.flatnonzero(np.isin(hashes, checkpoint.episodes))).size:
         raise InputError(
             f"The checkpoint was trained on {episodes_in(examples[at] for at in seen)} of the episodes to be "
             f"scored, such as {examples[seen[0]].episode.name!r}. Pretrain on another corpus, such as one "
             "with another --seed."
         )
+    if fitted := checkpoint.record.get("fitted"):
+        read = np.array([int(each, 16) for each in fitted["training"]], np.uint64)
+        if (seen := used.scored[np.isin(hashes[used.scored], read)]).size:
+            raise InputError(
+                "The checkpoint's simulator was fitted to the outcomes of "
+                f"{episodes_in(examples[at] for at in seen)} of the episodes to be scored. Score only the "
+                f"first fold ({fitted['protocol']}, --budget quick), or fit without --training."
+            )
     return checkpoint.record | {
-        "shared_objects": int(np.isin(object_hashes(examples), checkpoint.objects).sum())
+        "fitted": fitted_record(checkpoint.record),
+        "shared_objects": int(np.isin(object_hashes(examples), checkpoint.objects).sum()),
     }
 
 
