@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from poseit_sim.corpus import Corpus, Episode, Stream, build_corpus
+from poseit_sim.corpus.fitted import Fitted
 from poseit_sim.corpus.in_hand import JOINT_NAMES, object_points
 from poseit_sim.errors import PoseItError, require_within
 from poseit_sim.frames import to_xyz_xyzw
@@ -35,10 +36,12 @@ class InHandSettings(HandSettings):
     Attributes:
         seconds: The length of an episode that keeps hold.
         lossless: Whether to store colour images as PNG instead of JPEG.
+        fitted: What `real2sim fit` read, if it wrote these settings.
     """
 
     seconds: float = 10.0
     lossless: bool = False
+    fitted: Fitted | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

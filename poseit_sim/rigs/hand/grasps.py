@@ -108,10 +108,15 @@ def _pinches(
     return np.array([transform(shifts[k], turns[k]) for k in kept]), thumb_points[kept], axes[kept]
 
 
-def _is_allowed(turns: np.ndarray, posture: Posture) -> np.ndarray:
-    """Which (N, 3, 3) turns swing the x axis, and twist about it, by no more than the settings allow."""
+def tilt_and_spin(turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Radians by which (N, 3, 3) turns swing the x axis, and twist about it."""
     tilt = np.arccos(turns[:, 0, 0].clip(-1, 1))
     spin = np.abs(np.arctan2(turns[:, 2, 1] - turns[:, 1, 2], turns[:, 1, 1] + turns[:, 2, 2]))
+    return tilt, spin
+
+
+def _is_allowed(turns: np.ndarray, posture: Posture) -> np.ndarray:
+    tilt, spin = tilt_and_spin(turns)
     return (tilt <= np.radians(posture.start_tilt)) & (spin <= np.radians(posture.start_spin))
 
 

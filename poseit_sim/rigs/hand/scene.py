@@ -20,7 +20,7 @@ from poseit_sim.sensors.realsense import INTRINSICS, RealSense
 
 BACKDROP, HAND, CABLE = 1, 2, 4
 
-_LEVEL_CAMERA = Rotation.from_euler("x", -90, degrees=True)
+LEVEL_CAMERA = Rotation.from_euler("x", -90, degrees=True)
 _LIGHT_SPREAD = 0.45
 _CLOTH_COLOURS = np.array([(4, 42, 98), (6, 74, 122)])
 _CABLE_RADIUS = 0.002
@@ -51,7 +51,7 @@ class HandCamera:
         ranges = (viewpoint.pitch, viewpoint.roll, viewpoint.right, viewpoint.down, viewpoint.distance)
         pitch, roll, *place = rng.uniform(*np.transpose(ranges))
         place = np.multiply(place, (1, 1, scenario.distance)) + np.array([0, scenario.down, 0])
-        room_R_camera = _LEVEL_CAMERA * Rotation.from_euler("XZ", (-pitch, roll), degrees=True)
+        room_R_camera = LEVEL_CAMERA * Rotation.from_euler("XZ", (-pitch, roll), degrees=True)
         camera_R_hand = room_R_camera.inv().as_matrix() @ start.room_R_hand
         self.camera_T_hand = transform(place - camera_R_hand @ tips[0].mean(axis=0), camera_R_hand)
 

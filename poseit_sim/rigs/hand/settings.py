@@ -1,15 +1,39 @@
 """What decides how the hand, the object and the camera are placed. Each pair is a range, drawn evenly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from poseit_sim.corpus.in_hand import FINGERS, PAPER_OBJECTS
 from poseit_sim.errors import InputError, chosen, require_within
 from poseit_sim.sensors.biotac.preset import SHIPPED
 
 Range = tuple[float, float]
+
+LIMITS: dict[str, Range] = {
+    "posture.start_tilt": (15, 180),
+    "posture.start_spin": (15, 180),
+    "posture.roll": (-180, 180),
+    "posture.pitch": (-90, 90),
+    "posture.yaw": (-180, 180),
+    "posture.turn": (0, 90),
+    "posture.wrist_flexion": (-40, 28),
+    "posture.wrist_deviation": (-30, 10),
+    "posture.pinch_x": (-0.04, 0.06),
+    "posture.pinch_y": (-0.11, -0.03),
+    "posture.pinch_z": (0.05, 0.15),
+    "camera.distance": (0.3, 2),
+    "camera.pitch": (-45, 45),
+    "camera.roll": (-180, 180),
+    "camera.depth_noise": (0, 0.05),
+    "camera.right": (-0.5, 0.5),
+    "camera.down": (-0.5, 0.5),
+    "camera.backdrop": (0.2, 3),
+    "biotac.gain": (0.01, 10),
+    "mass_scale": (0.01, 10),
+    "friction_scale": (0.1, 3),
+}
 
 
 class Scenario(NamedTuple):
@@ -71,11 +95,9 @@ class Posture:
     turn: Range = (30, 50)
 
     def __post_init__(self) -> None:
-        require_within("posture.start_tilt", self.start_tilt, 15, 180, "degrees")
-        require_within("posture.start_spin", self.start_spin, 15, 180, "degrees")
-        _require_ranges(self, "posture", roll=(-180, 180), pitch=(-90, 90), yaw=(-180, 180), turn=(0, 90))
-        _require_ranges(self, "posture", wrist_flexion=(-40, 28), wrist_deviation=(-30, 10))
-        _require_ranges(self, "posture", pinch_x=(-0.04, 0.06), pinch_y=(-0.11, -0.03), pinch_z=(0.05, 0.15))
+        require_within("posture.start_tilt", self.start_tilt, *LIMITS["posture.start_tilt"], "degrees")
+        require_within("posture.start_spin", self.start_spin, *LIMITS["posture.start_spin"], "degrees")
+        _require_ranges(self, "posture")
 
 
 @dataclass(frozen=True)
@@ -101,10 +123,7 @@ class Viewpoint:
     depth_noise: Range = (0.002, 0.005)
 
     def __post_init__(self) -> None:
-        _require_ranges(
-            self, "camera", distance=(0.3, 2), pitch=(-45, 45), roll=(-180, 180), depth_noise=(0, 0.05)
-        )
-        _require_ranges(self, "camera", right=(-0.5, 0.5), down=(-0.5, 0.5), backdrop=(0.2, 3))
+        _require_ranges(self, "camera")
 
 
 @dataclass(frozen=True)
@@ -125,7 +144,7 @@ class Fingertips:
 
     def __post_init__(self) -> None:
         require_within("biotac.variation", self.variation, 0, 1)
-        _require_ranges(self, "biotac", gain=(0.01, 10))
+        _require_ranges(self, "biotac")
         chosen("finger", self.dead, FINGERS)
 
 
@@ -156,12 +175,12 @@ class HandSettings:
         if not self.scenarios:
             raise InputError(f"scenarios must name at least one of: {', '.join(SCENARIOS)}.")
         chosen("scenario", self.scenarios, tuple(SCENARIOS))
-        _require_ranges(self, "", mass_scale=(0.01, 10), friction_scale=(0.1, 3))
+        _require_ranges(self, "")
 
 
-def _require_ranges(settings: object, table: str, **limits: Range) -> None:
-    for name, (least, most) in limits.items():
-        low, high = getattr(settings, name)
+def _require_ranges(settings: Any, table: str) -> None:
+    for name in (each.name for each in fields(settings) if each.type is Range):
         key = f"{table}.{name}".lstrip(".")
+        (low, high), (least, most) = getattr(settings, name), LIMITS[key]
         require_within(f"The start of {key}", low, least, most)
         require_within(f"The end of {key}", high, low, most)

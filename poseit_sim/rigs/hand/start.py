@@ -15,7 +15,7 @@ from poseit_sim.rigs.hand.grasps import draw_grasp
 from poseit_sim.rigs.hand.settings import SCENARIOS, HandSettings
 
 # The room has +z up, and +y away from the camera. Here the fingers point left and the thumb is on top.
-_PALM_TO_CAMERA = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
+PALM_TO_CAMERA = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 
 field_of = per_object(DistanceField)
 
@@ -66,9 +66,7 @@ def draw_start(
     ranges = (posture.yaw, posture.pitch, posture.roll, posture.wrist_flexion, posture.wrist_deviation)
     yaw, pitch, roll, *wrist = rng.uniform(*np.transpose(ranges))
     rolled = Rotation.from_euler("z", roll + SCENARIOS[scenario].roll, degrees=True).as_matrix()
-    room_R_hand = (
-        Rotation.from_euler("ZY", (-yaw, pitch), degrees=True).as_matrix() @ _PALM_TO_CAMERA @ rolled
-    )
+    room_R_hand = Rotation.from_euler("ZY", (-yaw, pitch), degrees=True).as_matrix() @ PALM_TO_CAMERA @ rolled
     joints = shadow.LOW.copy()
     joints[shadow.WRIST] = np.radians(wrist)
     hand_T_palm = shadow.link_poses(joints[None])["rh_palm"][0]
