@@ -137,7 +137,9 @@ def _board(results: Sequence[_Result]) -> _Board:
     pictures = {"Scores with 95% intervals": plots.intervals(scored, metrics[0], first["origin"])}
     if first["reliability"]:
         pictures["Calibration"] = plots.calibration(curves, first["origin"])
-    title += " (quick budget)" * (first["budget"] == "quick") + " (leaks)" * first.get("leaks", False)
+    title += f" ({first['budget']} budget)" * (first["budget"] != "full") + " (leaks)" * first.get(
+        "leaks", False
+    )
     breakdowns = {kind: _breakdown(kind, metrics[0], titles, results) for kind in first["breakdowns"]}
     by_object = []
     if first["task"] == IN_HAND:

@@ -108,9 +108,9 @@ def describe(result: Mapping[str, Any]) -> str:
         f"{result['origin'].upper()} data: {result['task']}, {result['protocol']}",
         describe_examples(result),
     ]
-    if result["budget"] == "quick":
+    if result["budget"] != "full":
         cut = "short training" if result["task"] == IN_HAND else "one fold, and short training"
-        lines.append(f"QUICK budget: {cut}. Not comparable with a full run")
+        lines.append(f"{result['budget'].upper()} budget: {cut}. Not comparable with a full run")
     if result.get("leaks"):
         lines.append(LEAK_WARNING)
     if is_ceiling(result):

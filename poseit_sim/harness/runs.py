@@ -287,17 +287,17 @@ def overlap(checkpoint: Checkpoint, examples: Sequence[Example], used: Split) ->
     hashes = episode_hashes(examples)
     if (seen := np.flatnonzero(np.isin(hashes, checkpoint.episodes))).size:
         raise InputError(
-            f"The checkpoint was trained on {episodes_in(examples[at] for at in seen)} of the episodes to be "
-            f"scored, such as {examples[seen[0]].episode.name!r}. Pretrain on another corpus, such as one "
-            "with another --seed."
+            f"The checkpoint was trained on {episodes_in(examples[at] for at in seen.tolist())} of the "
+            f"episodes to be scored, such as {examples[seen[0]].episode.name!r}. Pretrain on another corpus, "
+            "such as one with another --seed."
         )
     if fitted := checkpoint.record.get("fitted"):
         read = np.array([int(each, 16) for each in fitted["training"]], np.uint64)
         if (seen := used.scored[np.isin(hashes[used.scored], read)]).size:
             raise InputError(
                 "The checkpoint's simulator was fitted to the outcomes of "
-                f"{episodes_in(examples[at] for at in seen)} of the episodes to be scored. Score only the "
-                f"first fold ({fitted['protocol']}, --budget quick), or fit without --training."
+                f"{episodes_in(examples[at] for at in seen.tolist())} of the episodes to be scored. Score "
+                f"only the first fold ({fitted['protocol']}, --budget quick), or fit without --training."
             )
     return checkpoint.record | {
         "fitted": fitted_record(checkpoint.record),

@@ -13,7 +13,6 @@ import numpy as np
 from poseit_sim.errors import InputError, unknown_choice
 from poseit_sim.harness.tasks import IN_HAND, POSES, Example
 
-BUDGETS = ("full", "quick")
 FOLDS = 5
 LEAKING = "frames"
 AUTHORS_TRAIN = "authors_train"
@@ -154,7 +153,7 @@ def _by_object(divide: Callable[[list[Example]], Fold]) -> Callable[[Sequence[Ex
     def protocol(examples: Sequence[Example]) -> list[Fold]:
         objects, folds = np.array([example.object for example in examples]), []
         for own in (np.flatnonzero(objects == name) for name in np.unique(objects)):
-            fold = divide([examples[at] for at in own])
+            fold = divide([examples[at] for at in own.tolist()])
             folds.append(Fold(own[fold.train], own[fold.test], own[fold.validation]))
         return folds
 
@@ -217,8 +216,8 @@ def split(task: str, examples: Sequence[Example], protocol: str | None = None, b
         protocol = {"stability": "strict-objects", IN_HAND: "sequences"}.get(task, "unseen-objects")
     if protocol not in protocols:
         raise unknown_choice(f"{task} protocol", protocol, protocols)
-    if budget not in BUDGETS:
-        raise unknown_choice("budget", budget, BUDGETS)
+    if budget not in (budgets := ("full", "medium", "quick") if task == IN_HAND else ("full", "quick")):
+        raise unknown_choice("budget", budget, budgets)
     folds = protocols[protocol](examples)[: 1 if budget == "quick" and task != IN_HAND else None]
     repeated = protocols[protocol] in _PAPER.values()
     for number, fold in enumerate(folds):

@@ -71,7 +71,7 @@ class Scorer:
             points = self._points[name][:_MATCHED_POINTS]
             gaps = moved(candidates[:, rows], points) - moved(self._truth[rows], points)
             losses[:, rows] = np.square(gaps).sum(axis=(2, 3))
-        return candidates[losses.argmin(axis=0), np.arange(losses.shape[1])]
+        return candidates[losses.argmin(axis=0), np.arange(len(self._truth))]
 
     def _errors(self, poses: np.ndarray) -> _Errors:
         add, add_s = np.empty((2, len(poses)))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -39,6 +39,10 @@ class Schedule:
     batch: int
     checks: int
     jitter: float
+
+    def of(self, estimator: str) -> "Schedule":
+        """The tactile network costs next to nothing, so it takes more steps."""
+        return replace(self, steps=self.steps * 4) if estimator == "tactile" else self
 
 
 class PoseFusion:
@@ -92,14 +96,14 @@ class PoseFusion:
         schedule, seconds = self._schedule, 0.0
         for name in set(self.names) - {SELECTOR}:
             network, loss = self._untrained(name, frames, side)
-            optimiser, times = torch.optim.Adam(network.parameters()), []
+            optimiser, times = torch.optim.Adam(network.parameters(), fused=True), []
             for _ in range(2):
                 start = time.perf_counter()
                 _descend(optimiser, loss()).item()
                 times.append(time.perf_counter() - start)
             # A forward pass is about a third of a step.
             forward = schedule.checks * validated + predicted + (SELECTOR in self.names) * trained
-            seconds += min(times) * (schedule.steps + forward / schedule.batch / 3)
+            seconds += min(times) * (schedule.of(name).steps + forward / schedule.batch / 3)
         return seconds
 
     def _frames(self, sequences: Sequence[Readings]) -> Frames:
@@ -129,7 +133,7 @@ class PoseFusion:
             poses, _ = self._estimate_all(network, frames, held_out.positions)
             return self._error(poses, held_out.poses).mean()
 
-        return _train(network, loss, validate, self._schedule)
+        return _train(network, loss, validate, self._schedule.of(name))
 
     def _fit_selector(self, name: str, frames: Frames, known: "_Side", held_out: "_Side") -> np.ndarray:
         candidates, features = self._candidates(frames)
@@ -235,7 +239,7 @@ def _train(
     schedule: Schedule,
 ) -> np.ndarray:
     """Leaves the network with its best weights, ready to predict, and returns its curve."""
-    optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
+    optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE, fused=True)
     decay = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, schedule.steps)
     curve: list[tuple[int, float, float]] = []
     for steps in np.array_split(np.arange(schedule.steps), schedule.checks):

@@ -18,7 +18,7 @@ _OUTLINE_ERROR = 0.004
 _CONTACT_ERROR = 0.002
 _SLIDING = 0.0005
 # How far the object moves between frames if nothing says that it has: radians, then metres.
-_DRIFT = np.repeat(np.float32([0.05, 0.004]), 3)
+_DRIFT = np.array([0.05] * 3 + [0.004] * 3, np.float32)
 # Neighbouring pixels err together, so a whole view is worth at most this many measurements.
 _INDEPENDENT_PIXELS = 40
 _PIXELS_A_MEASUREMENT = 4

@@ -79,7 +79,7 @@ class Segmenter(nn.Module):
 
 
 def _varied(inputs: torch.Tensor, mask: torch.Tensor, rng: np.random.Generator) -> tuple[torch.Tensor, ...]:
-    """A patch, turned and tinted. Often the object is repainted or moved, and sometimes a rectangle is lost."""
+    """A patch, turned and tinted. The object may be repainted or moved, and a rectangle may be lost."""
     top, left = rng.triangular(0, (SIZE - _PATCH) / 2, SIZE - _PATCH, 2).astype(int)
     turns = int(rng.integers(4))
     inputs, mask = (

@@ -54,7 +54,9 @@ class Frame:
 
 def shrunk(images: np.ndarray) -> np.ndarray:
     """(N, H, W, ...) to ``SIZE`` by picking pixels, since a mean of depths would lie on no surface."""
-    rows, columns = (np.arange(SIZE) * side // SIZE for side in images.shape[1:3])
+    rows, columns = (
+        np.rint(np.arange(SIZE) * side / SIZE).astype(int).clip(0, side - 1) for side in images.shape[1:3]
+    )
     return images[:, rows][:, :, columns]
 
 
@@ -111,7 +113,7 @@ def view_of(frame: Frame, mask: np.ndarray, most: int, rng: np.random.Generator)
     if len(shown) < _FEWEST_PIXELS:
         return None
     picks = rng.choice(shown, min(most, len(shown)), replace=False)
-    past = ~mask & (frame.depth > frame.depth.ravel()[picks].max() + _BEHIND)
+    past = ~mask & (frame.depth > np.quantile(frame.depth.ravel()[picks], 0.9) + _BEHIND)
     distance = np.minimum(cv2.distanceTransform(past.astype(np.uint8), cv2.DIST_L2, 3), SIZE)
     inward = np.dstack(np.gradient(distance)[::-1]) * np.minimum(0.5 - distance, 0)[..., None]
     clear_to = cv2.erode(frame.depth, np.ones((3, 3), np.uint8))

@@ -14,7 +14,7 @@ from poseit_sim.models.in_hand.filtering import DETAIL, Filter
 from poseit_sim.models.in_hand.poses import by_object, moved, rotations_of
 from poseit_sim.models.in_hand.registration import Guesses
 from poseit_sim.models.in_hand.segmenter import Segmenter, inputs_of
-from poseit_sim.models.in_hand.senses import frames_of, shrunk, view_of
+from poseit_sim.models.in_hand.senses import View, frames_of, shrunk, view_of
 from poseit_sim.models.in_hand.shape import Shape, length
 from poseit_sim.models.interface import Posed, Readings
 
@@ -122,9 +122,12 @@ class Tracker:
         stride = max(sum(len(each.frames) for each in group) // _FRAMES_AN_OBJECT, 1)
         picks = [np.arange(0, len(each.frames), stride) for each in group]
         poses = np.concatenate([each.poses[own] for each, own in zip(group, picks, strict=True)])
-        holds, grasps, views = Guesses(rotations_of(poses), moved(poses, shape.centre[None])[:, 0]), [], []
+        holds, grasps = Guesses(rotations_of(poses), moved(poses, shape.centre[None])[:, 0]), []
+        views: list[View | None] = []
         for sequence, own in zip(group, picks, strict=True):
-            for at, frame in zip(own, frames_of(sequence.readings, sequence.frames[own]), strict=True):
+            for at, frame in zip(
+                own.tolist(), frames_of(sequence.readings, sequence.frames[own]), strict=True
+            ):
                 mask = frame.depth > 0
                 if sequence.mask:
                     mask &= shrunk(sequence.mask(at)[None])[0]

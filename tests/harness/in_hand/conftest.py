@@ -1,4 +1,4 @@
-"""Toy sequences: a wedge that sways between five fingertips, drawn by splatting its points."""
+"""Toy sequences: a wedge that sways between five fingertips, in front of a wall."""
 
 import numpy as np
 import pytest
@@ -11,13 +11,14 @@ from poseit_sim.corpus.in_hand import OBJECT, object_points
 SIZE = 96
 INTRINSICS = np.array([[140, 0, 47.5], [0, 140, 47.5], [0, 0, 1]])
 CAMERA_T_HAND = np.array([0, 0, 0.3, 0, 0, 0, 1.0])
+RAYS = np.dstack([*np.mgrid[:SIZE, :SIZE][::-1], np.ones((SIZE, SIZE))]) @ np.linalg.inv(INTRINSICS).T
 PAD = np.array([-0.0004, 0.004, 0.032])
 CORNERS = [[0, 0, 0], [18, 0, 0], [0, 11, 0], [13, 8, 0], [0, 0, 8], [15, 0, 4], [2, 9, 6]]
 
 
 def wedge(scale):
     mesh = trimesh.convex.convex_hull(np.array(CORNERS) * scale)
-    surface, faces = trimesh.sample.sample_surface(mesh, 12000, seed=0)
+    surface, faces = trimesh.sample.sample_surface(mesh, 3000, seed=0)
     return surface - surface.mean(axis=0), mesh.face_normals[faces]
 
 
@@ -28,15 +29,20 @@ def sequence(index, frames, objects, seed):
     sway = np.linspace(0, 1, frames)[:, None]
     turns = Rotation.from_rotvec(rng.normal(0, 0.4, 3) + sway * rng.normal(0, 0.15, 3))
     places = np.array([0, 0, 0.4]) + rng.normal(0, 0.02, 3) + sway * rng.normal(0, 0.015, 3)
-    held = rng.choice(len(surface), 5)
+    held, sides = rng.choice(len(surface), 5), np.unique(normals, axis=0, return_index=True)[1]
     depth, mask = np.full((frames, SIZE, SIZE), 1.2, np.float32), np.zeros((frames, SIZE, SIZE), np.uint8)
-    fingertips = np.zeros((frames, 5, 7)) + np.eye(7)[6]
+    fingertips = np.zeros((frames, 5, 7))
+    pointing = Rotation.concatenate([Rotation.align_vectors(-each, [0, 0, 1])[0] for each in normals[held]])
+    joints = surface[held] + 0.007 * normals[held] - pointing.apply(PAD)
     for at in range(frames):
-        fingertips[at, :, :3] = turns[at].apply(surface[held] + 0.007 * normals[held]) + places[at] - PAD
-        seen = turns[at].apply(surface) + places[at] + CAMERA_T_HAND[:3]
-        columns, rows, _ = (seen @ INTRINSICS.T / seen[:, 2:]).round().clip(0, SIZE - 1).astype(int).T
-        np.minimum.at(depth[at], (rows, columns), seen[:, 2])
-        mask[at, rows, columns] = OBJECT
+        fingertips[at] = np.c_[turns[at].apply(joints) + places[at], (turns[at] * pointing).as_quat()]
+        facing = turns[at].apply(normals)
+        reach = (surface * normals).sum(axis=1) + facing @ (places[at] + CAMERA_T_HAND[:3])
+        slopes = RAYS @ facing[sides].T
+        crossings = reach[sides] / slopes
+        enters = np.where(slopes < 0, crossings, 0).max(axis=2)
+        hit = enters < np.where(slopes > 0, crossings, np.inf).min(axis=2)
+        depth[at, hit], mask[at, hit] = enters[hit], OBJECT
     samples = {
         "rgb": np.where(mask[..., None], [220, 170, 30], [20, 60, 130]).astype(np.uint8),
         "depth": depth,
