@@ -21,3 +21,4 @@ test: install
 	$(BIN)/pytest --numprocesses 2
 
 include benchmarks/speed/speed.mk
+include tests/corpus/lerobot.mk

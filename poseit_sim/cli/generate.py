@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from poseit_sim.cli.common import PATH, json_option, report_corpus, workers_option
+from poseit_sim.cli.common import PATH, json_option, ray_option, report_corpus, workers_option
 
 _ABOUT_OUT = "OUT is a new or empty folder. The same command resumes a corpus, and more episodes extend it."
 
@@ -28,6 +28,7 @@ def _rig_command(default_objects: str) -> Callable[[Callable[..., None]], click.
         click.option("--episodes", type=int, required=True, help="How many the corpus has in the end."),
         click.option("--seed", type=int, default=0, show_default=True),
         workers_option,
+        click.option("--shard", metavar="I/N", help="Make only part I of N, from 0, for `poseit-sim join`."),
         click.option("--objects", help=objects),
         click.option(
             "--mesh-unit", type=click.Choice(["m", "cm", "mm"]), help="The unit of your own meshes."
@@ -37,6 +38,7 @@ def _rig_command(default_objects: str) -> Callable[[Callable[..., None]], click.
         ),
         click.option("--config", type=PATH, help="A TOML file of settings, which these options override."),
         json_option,
+        ray_option,
     ]
 
     def decorate(command: Any) -> Any:
@@ -71,6 +73,7 @@ def _run(
     episodes: int,
     seed: int,
     workers: int | None,
+    shard: str | None,
     config: Path | None,
     as_json: bool,
     **options: Any,
@@ -79,4 +82,4 @@ def _run(
 
     settings: Any = settings_from_file(kind, config) if config else kind()
     settings = replace(settings, **{name: value for name, value in options.items() if value is not None})
-    report_corpus(as_json, write(out, episodes, settings, seed, workers).summary())
+    report_corpus(as_json, write(out, episodes, settings, seed, workers, shard=shard).summary())

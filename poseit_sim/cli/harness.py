@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from poseit_sim.cli.common import PATH, json_option, report, workers_option
+from poseit_sim.cli.common import PATH, json_option, ray_option, report, workers_option
 from poseit_sim.errors import InputError
 
 TASKS_HELP = "TASK is stability, slip, pose-selection or in-hand-pose."
@@ -24,7 +24,10 @@ protocol_option = click.option(
     "  [default: strict-objects for stability, sequences for in-hand-pose, else unseen-objects]",
 )
 budget_option = click.option(
-    "--budget", default="full", show_default=True, help="full, or quick for short training and few folds."
+    "--budget",
+    default="full",
+    show_default=True,
+    help="full, or quick for short training and few folds. For in-hand-pose also medium.",
 )
 seed_option = click.option(
     "--seed", default=0, show_default=True, help="For training. Splits do not depend on it."
@@ -86,6 +89,7 @@ def pretrain(as_json: bool, **arguments: Any) -> None:
 @click.option("--out", type=PATH, help="A folder for result.json and predictions.csv.")
 @seed_option
 @workers_option
+@ray_option
 @json_option
 def bench(as_json: bool, suite: str | None, **arguments: Any) -> None:
     """Train and score a model, beside the baselines."""

@@ -4,7 +4,7 @@ import click
 
 from poseit_sim.cli.assets import assets
 from poseit_sim.cli.common import Program
-from poseit_sim.cli.corpus import info, view
+from poseit_sim.cli.corpus import export, info, join, view
 from poseit_sim.cli.curve import curve
 from poseit_sim.cli.demo import demo
 from poseit_sim.cli.generate import generate
@@ -13,7 +13,10 @@ from poseit_sim.cli.harness import bench, leaderboard, pretrain, score, splits
 
 @click.group(
     cls=Program,
-    commands=[demo, generate, info, view, pretrain, bench, curve, score, splits, leaderboard, assets],
+    commands=[
+        *(demo, assets, generate, join, info, view, export),
+        *(pretrain, bench, curve, score, splits, leaderboard),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="poseit-sim")

@@ -1,31 +1,28 @@
 """Write a corpus from a function of the episode's index. Generation and the importers share this."""
 
-import json
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from poseit_sim.corpus.encoding import EncodedEpisode, as_json, encode_episode
+from poseit_sim.corpus.cluster import current_cluster
+from poseit_sim.corpus.encoding import as_json, encode_episode
 from poseit_sim.corpus.episode import Episode
-from poseit_sim.corpus.files import PARTIAL_SUFFIX, installed_versions
-from poseit_sim.corpus.manifest import MANIFEST, Failure, Manifest, Origin, load_manifest
+from poseit_sim.corpus.files import installed_versions
+from poseit_sim.corpus.manifest import Failure, Manifest, Origin
+from poseit_sim.corpus.parts import parse_part
 from poseit_sim.corpus.reading import Corpus
-from poseit_sim.corpus.shards import read_summary, write_shard
 from poseit_sim.corpus.workers import map_in_order, worker_count
+from poseit_sim.corpus.writing import CorpusWriter, Outcome
 from poseit_sim.errors import InputError, PoseItError, require_within
 
 MAX_EPISODES = 100_000_000
-_SHARD_EPISODES = 64
-_SHARD_BYTES = 64 * 2**20
-# Saving the manifest after every shard would take time in the square of the corpus's size.
-_MANIFEST_SECONDS = 10.0
-_LOCK = ".lock"
+# A part this small can fail whole by chance, and its corpus still needs it.
+_SMALL_PART = 4
 
 
 def build_corpus(
@@ -40,6 +37,7 @@ def build_corpus(
     lossless: bool = False,
     initializer: Callable[[], object] | None = None,
     joint_names: Sequence[str] = (),
+    shard: str | None = None,
     progress: bool = True,
 ) -> Corpus:
     """Store ``make_episode(index)`` for each index below ``episodes`` that ``out`` does not have yet.
@@ -50,17 +48,19 @@ def build_corpus(
         settings: JSON values that, with ``seed``, decide the content of every episode.
         seed: Recorded in the manifest; ``None`` where nothing is random.
         episodes: How many indices the corpus covers when this returns.
-        make_episode: Must depend only on the settings, the seed and its index. An ``InputError`` from it
-            stops the run. Any other exception is recorded in ``Corpus.failures``, and the run goes on.
+        make_episode: Must depend only on the settings, the seed and its index. An ``InputError`` from it,
+            or a lack of disk or memory, stops the run. Any other exception is recorded in
+            ``Corpus.failures``, and the run goes on.
         workers: Processes of one thread each; all cores by default. One worker is the calling process.
+            Inside ``with ray_cluster(address)``, the cluster does the work.
         lossless: Store colour images as PNG instead of JPEG.
         initializer: Called once in each worker before its first episode.
         joint_names: The columns of the ``joints`` stream.
+        shard: ``I/N`` makes only part I of N, counted from 0. ``join_parts`` puts the parts together.
         progress: Show a bar on standard error.
     """
     require_within("The number of episodes", episodes, 1, MAX_EPISODES)
     workers = worker_count(workers)
-    folder = Path(out).expanduser()
     wanted = Manifest(
         origin=origin,
         settings=as_json(dict(settings)),
@@ -68,122 +68,64 @@ def build_corpus(
         lossless=lossless,
         joint_names=list(joint_names),
         versions=installed_versions(),
+        part=None if shard is None else parse_part(shard, episodes),
     )
-    with _sole_writer(folder):
-        manifest = _resume(folder, wanted) if (folder / MANIFEST).exists() else wanted
-        if manifest.next_index > episodes:
+    indices = wanted.part.indices if wanted.part else range(episodes)
+    with closing(CorpusWriter(out, wanted)) as writer:
+        if writer.next_index > episodes:
             raise InputError(
-                f"{folder} already has {manifest.next_index} episodes, more than the {episodes} asked for. "
+                f"{out} already has {writer.next_index} episodes, more than the {episodes} asked for. "
                 "Ask for at least that many, or choose another folder."
             )
-        if missing := range(manifest.next_index, episodes):
-            job = partial(_attempt, make_episode, lossless)
-            outcomes = map_in_order(job, missing, min(workers, len(missing)), initializer)
-            bar = tqdm(outcomes, total=episodes, initial=missing.start, unit="episode", disable=not progress)
+        lost = {number: writer.manifest.shards[number].indices for number in writer.lost_shards()}
+        missing = [*lost.values(), range(writer.next_index, indices.stop)]
+        if count := sum(map(len, missing)):
+            job = partial(_attempt, make_episode, seed, lossless)
+            if cluster := current_cluster():
+                outcomes = cluster.map_in_order(job, chain(*missing), initializer)
+            else:
+                outcomes = map_in_order(job, chain(*missing), min(workers, count), initializer)
+            done = len(indices) - count
+            bar = tqdm(outcomes, total=len(indices), initial=done, unit="episode", disable=not progress)
             with closing(outcomes), bar:
-                _store(folder, manifest, bar)
-    return Corpus(folder)
+                _store(writer, lost, iter(bar))
+    return Corpus(out)
 
 
-def _attempt(make_episode: Callable[[int], Episode], lossless: bool, index: int) -> EncodedEpisode | Failure:
+def _store(writer: CorpusWriter, lost: dict[int, range], outcomes: Iterator[Outcome]) -> None:
+    for number, indices in lost.items():
+        writer.restore(number, list(islice(outcomes, len(indices))))
+    for outcome in outcomes:
+        writer.add(outcome)
+    failures = [outcome for outcome in writer.pending if isinstance(outcome, Failure)]
+    by_chance = writer.manifest.part and len(failures) <= _SMALL_PART
+    if not writer.manifest.shards and len(failures) == len(writer.pending) and not by_chance:
+        raise PoseItError(f"All {len(failures)} episodes failed. The first: {failures[0].reason}")
+    writer.finish_shard()
+
+
+def _attempt(make_episode: Callable[[int], Episode], seed: int | None, lossless: bool, index: int) -> Outcome:
     try:
         return encode_episode(make_episode(index), index, lossless)
-    except (InputError, MemoryError):
+    except InputError:
         raise
     except Exception as error:
-        return Failure(index=index, reason=f"{type(error).__name__}: {error}")
+        if fault := _fault_of_the_machine(error):
+            raise PoseItError(
+                f"Episode {index} could not be made: {fault}. The same command resumes from here."
+            ) from error
+        return Failure(index=index, seed=seed, reason=f"{type(error).__name__}: {error}")
 
 
-def _store(folder: Path, manifest: Manifest, outcomes: Iterable[EncodedEpisode | Failure]) -> None:
-    """Nothing is written before the first good episode, so a failed start leaves the folder free."""
-    pending: list[EncodedEpisode | Failure] = []
-    sizes: list[int] = []
+def _fault_of_the_machine(error: BaseException | None) -> str | None:
+    """A failure is never tried again, so a full or failing disk must not pass for one.
 
-    def flush() -> None:
-        if not manifest.shards:
-            manifest.save(folder)
-        batch = pending.copy()
-        pending.clear()
-        sizes.clear()
-        manifest.shards.append(write_shard(folder, manifest.next_index, batch))
-
-    saved_at = time.monotonic()
-    try:
-        for outcome in outcomes:
-            pending.append(outcome)
-            if isinstance(outcome, EncodedEpisode):
-                sizes.append(outcome.size)
-            if len(sizes) >= _SHARD_EPISODES or sum(sizes) >= _SHARD_BYTES:
-                flush()
-                if time.monotonic() - saved_at > _MANIFEST_SECONDS:
-                    manifest.save(folder)
-                    saved_at = time.monotonic()
-    finally:
-        if sizes or (pending and manifest.shards):
-            flush()
-        if manifest.shards:
-            manifest.save(folder)
-    if not manifest.shards and isinstance(first := pending[0], Failure):
-        raise PoseItError(f"All {len(pending)} episodes failed. The first: {first.reason}")
-
-
-@contextmanager
-def _sole_writer(folder: Path) -> Iterator[None]:
-    if folder.exists() and not (folder / MANIFEST).is_file():
-        if not folder.is_dir():
-            raise InputError(f"{folder} is a file. Choose a new or empty folder.")
-        names = sorted(entry.name for entry in folder.iterdir())
-        if foreign := [name for name in names if name not in (_LOCK, f".{MANIFEST}{PARTIAL_SUFFIX}")]:
-            raise InputError(
-                f"{folder} holds something other than a corpus, such as {foreign[0]!r}. "
-                "Choose a new or empty folder."
-            )
-    elif folder.exists():
-        load_manifest(folder)
-    lock = FileLock(folder / _LOCK)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another process is writing to {folder}. Wait, or choose another folder.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _resume(folder: Path, wanted: Manifest) -> Manifest:
-    manifest = load_manifest(folder)
-    if differences := list(_differences(manifest.recipe, wanted.recipe)):
-        raise InputError(
-            f"{folder} was made with other settings: {'; '.join(differences)}. "
-            "Use the same settings, or choose another folder."
-        )
-    listed = {shard.file for shard in manifest.shards}
-    present = {path.name for path in folder.glob("shard-*.h5")}
-    if lost := sorted(listed - present):
-        raise InputError(f"{folder} has lost {lost[0]}. Restore it, or choose another folder.")
-    # Shards finished after the manifest was last saved, by a run that was then killed.
-    if unlisted := sorted(present - listed):
-        for name in unlisted:
-            shard = read_summary(folder / name)
-            if (shard.start, shard.file) != (manifest.next_index, name):
-                raise InputError(f"{folder / name} does not belong to this corpus. Move it elsewhere.")
-            manifest.shards.append(shard)
-        manifest.save(folder)
-    return manifest
-
-
-def _differences(stored: Any, wanted: Any, name: str = "") -> Iterator[str]:
-    if isinstance(stored, dict) and isinstance(wanted, dict):
-        for key in stored | wanted:
-            yield from _differences(stored.get(key), wanted.get(key), f"{name}.{key}" if name else key)
-    elif stored != wanted:
-        yield f"{name.removeprefix('settings.')} was {_brief(stored)} and is now {_brief(wanted)}"
-
-
-def _brief(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 200 else f"{text[:200]}..."
+    Decoders report a damaged file with a subclass of ``OSError``, or with no error number.
+    """
+    while error:
+        if isinstance(error, MemoryError):
+            return "there is not enough memory"
+        if type(error) is OSError and error.errno:
+            return str(error)
+        error = error.__cause__
+    return None

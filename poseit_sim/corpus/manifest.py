@@ -16,10 +16,26 @@ Origin = Literal["simulated", "recorded"]
 
 
 class Failure(BaseModel):
-    """An episode that could not be made."""
+    """An episode that could not be made. Its random generator came from ``seed`` and ``index``."""
 
     index: int
+    seed: int | None = None
     reason: str
+
+
+class Part(BaseModel):
+    """Part ``number`` of ``count``, counted from 0, of a corpus of ``episodes``."""
+
+    number: int
+    count: int
+    episodes: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.count} of {self.episodes} episodes"
+
+    @property
+    def indices(self) -> range:
+        return range(*(self.episodes * edge // self.count for edge in (self.number, self.number + 1)))
 
 
 class Shard(BaseModel):
@@ -41,6 +57,10 @@ class Shard(BaseModel):
         return f"shard-{self.start:09d}.h5"
 
     @property
+    def indices(self) -> range:
+        return range(self.start, self.stop)
+
+    @property
     def episodes(self) -> int:
         return self.stop - self.start - len(self.failures)
 
@@ -53,20 +73,26 @@ class Manifest(BaseModel):
     lossless: bool
     joint_names: list[str]
     versions: dict[str, str]
+    part: Part | None = None
     shards: list[Shard] = []
 
     @property
     def next_index(self) -> int:
-        return self.shards[-1].stop if self.shards else 0
+        if self.shards:
+            return self.shards[-1].stop
+        return self.part.indices.start if self.part else 0
 
     @property
     def recipe(self) -> dict[str, Any]:
         """Everything that must stay the same for a corpus to be resumed."""
         fixed = self.model_dump(include={"origin", "seed", "lossless", "settings"})
-        return fixed | {"poseit-sim version": self.versions["poseit-sim"]}
+        return fixed | {
+            "poseit-sim version": self.versions["poseit-sim"],
+            "shard": self.part and str(self.part),
+        }
 
     def save(self, folder: Path) -> None:
-        write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
+        write_atomically(folder / MANIFEST, self.model_dump_json().encode())
 
 
 def load_manifest(folder: Path) -> Manifest:

@@ -4,10 +4,12 @@ import hashlib
 import operator
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from poseit_sim.corpus.encoding import COLOUR_ENCODINGS
 from poseit_sim.corpus.episode import Episode
 from poseit_sim.corpus.manifest import Failure, Origin, load_manifest, sum_hashes, sum_labels
 from poseit_sim.corpus.shards import file_hash, read_records, stored_episode
@@ -24,22 +26,25 @@ class Corpus:
         self.path = Path(path).expanduser().absolute()
         self.manifest = load_manifest(self.path)
         self._firsts = [0, *accumulate(shard.episodes for shard in self.manifest.shards)]
-        self._latest: tuple[int, list[dict[str, Any]]] = (-1, [])
 
     def __len__(self) -> int:
         return self._firsts[-1]
 
     def __getitem__(self, position: int) -> Episode:
+        return stored_episode(*self._record(position))
+
+    def layouts(self, position: int) -> dict[str, dict[str, Any]]:
+        """An episode's stream -> its ``encoding``, ``length``, ``shape``, ``dtype`` and ``intrinsics``."""
+        return self._record(position)[1]["streams"]
+
+    def _record(self, position: int) -> tuple[Path, dict[str, Any]]:
         if not -len(self) <= operator.index(position) < len(self):
             raise IndexError(f"No episode {position}: the corpus has episodes 0 to {len(self) - 1}.")
         position %= len(self)
         number = bisect_right(self._firsts, position) - 1
-        path = self.path / self.manifest.shards[number].file
-        latest, records = self._latest
-        if latest != number:
-            records = read_records(path)
-            self._latest = (number, records)
-        return stored_episode(path, records[position - self._firsts[number]])
+        shard = self.manifest.shards[number]
+        path = self.path / shard.file
+        return path, _recent_records(path, shard.sha256)[position - self._firsts[number]]
 
     def __iter__(self) -> Iterator[Episode]:
         return (self[position] for position in range(len(self)))
@@ -69,9 +74,6 @@ class Corpus:
 
     def summary(self) -> dict[str, Any]:
         """What ``poseit-sim info --json`` prints."""
-        layouts = {}
-        if first := next((shard for shard in self.manifest.shards if shard.episodes), None):
-            layouts = read_records(self.path / first.file)[0]["streams"]
         return {
             "path": str(self.path),
             "origin": self.origin,
@@ -79,7 +81,7 @@ class Corpus:
             "labels": self.labels,
             "digest": self.digest,
             "failures": [failure.model_dump() for failure in self.failures],
-            "streams": layouts,
+            "streams": self.layouts(0) if len(self) else {},
         } | self.manifest.model_dump(exclude={"origin", "shards"})
 
     def damaged_shards(self) -> dict[str, str]:
@@ -91,3 +93,19 @@ class Corpus:
             elif file_hash(self.path / shard.file) != shard.sha256:
                 damaged[shard.file] = "truncated or altered"
         return damaged
+
+
+def leading_stream(layouts: dict[str, dict[str, Any]]) -> str:
+    """The stream that sets a clip's times: ``tactile``, or else a series of images, or else any series."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        layout = layouts[name]
+        return layout["length"] > 1, name == "tactile", layout["encoding"] in COLOUR_ENCODINGS
+
+    return max(layouts, key=rank)
+
+
+@lru_cache(maxsize=64)
+def _recent_records(path: Path, sha256: str) -> list[dict[str, Any]]:
+    """The hash tells a shard from another that was at the same path before."""
+    return read_records(path)

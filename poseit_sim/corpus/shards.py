@@ -23,16 +23,24 @@ from poseit_sim.corpus.manifest import Failure, Shard, sum_hashes, sum_labels
 from poseit_sim.errors import InputError
 
 
-def write_shard(folder: Path, start: int, outcomes: Sequence[EncodedEpisode | Failure]) -> Shard:
+def write_shard(
+    folder: Path, outcomes: Sequence[EncodedEpisode | Failure], lost: Shard | None = None
+) -> Shard:
+    """``outcomes`` have consecutive indices. If they are to replace a ``lost`` shard, they must equal it."""
     episodes = [outcome for outcome in outcomes if isinstance(outcome, EncodedEpisode)]
     records = [episode.record for episode in episodes]
     shard = Shard(
-        start=start,
-        stop=start + len(outcomes),
+        start=outcomes[0].index,
+        stop=outcomes[-1].index + 1,
         labels=sum_labels({phase: {label: 1}} for each in records for phase, label in each["labels"].items()),
         failures=[outcome for outcome in outcomes if isinstance(outcome, Failure)],
         content=sum_hashes(record["digest"] for record in records),
     )
+    if lost and lost.content != shard.content:
+        raise InputError(
+            f"{folder} has lost {lost.file}, and its episodes come out differently here. "
+            "Restore the file, or use the platform and versions that made it."
+        )
     # Built in memory, because HDF5 does not recover from a write that fails on a full disk.
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
@@ -40,7 +48,7 @@ def write_shard(folder: Path, start: int, outcomes: Sequence[EncodedEpisode | Fa
         file["records"] = json.dumps(records)
         for episode in episodes:
             for key, array in episode.arrays.items():
-                file[f"episodes/{episode.record['index']}/{key}"] = array
+                file[f"episodes/{episode.index}/{key}"] = array
     data = buffer.getvalue()
     write_atomically(folder / shard.file, data)
     return shard.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
@@ -77,7 +85,7 @@ def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r", locking=False) as file:
             yield file
-    except (OSError, KeyError, json.JSONDecodeError, UnicodeDecodeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise _damaged(path) from error
 
 
@@ -86,9 +94,10 @@ def _damaged(path: Path) -> InputError:
 
 
 @dataclass(frozen=True, eq=False)
-class _StoredImages:
+class StoredImages:
+    """The samples of a stream that is not ``raw``. ``spans`` are positions in the file."""
+
     path: Path
-    dataset: str
     spans: np.ndarray
     layout: dict[str, Any]
 
@@ -96,18 +105,36 @@ class _StoredImages:
         return len(self.spans)
 
     def __getitem__(self, which: Any) -> np.ndarray:
-        spans = self.spans[which]
-        distinct, order = np.unique(spans.reshape(-1, 2), axis=0, return_inverse=True)
-        with _opened(self.path) as file:
-            dataset = file[self.dataset]
-            encoded = [dataset[start:stop] for start, stop in distinct]
-        images = np.empty((order.size, *self.layout["shape"]), self.layout["dtype"])
-        for position, data in enumerate(encoded):
+        positions = np.asarray(np.arange(len(self))[which])
+        images = np.empty((positions.size, *self.layout["shape"]), self.layout["dtype"])
+        self.decode_into(images, positions.ravel())
+        return images[0] if positions.ndim == 0 else images
+
+    def encoded(self, positions: np.ndarray) -> list[bytes]:
+        """As they are stored: for colour images, JPEG or PNG files."""
+        spans, read = self.spans[positions].tolist(), {}
+        try:
+            with self.path.open("rb", buffering=0) as file:
+                for start, stop in dict(spans).items():
+                    file.seek(start)
+                    read[start] = file.read(stop - start)
+        except OSError as error:
+            raise _damaged(self.path) from error
+        if any(len(read[start]) != stop - start for start, stop in spans):
+            raise _damaged(self.path)
+        return [read[start] for start, _ in spans]
+
+    def decode_into(self, images: np.ndarray, positions: np.ndarray) -> None:
+        decoded: dict[int, np.ndarray] = {}
+        for image, data in zip(images, self.encoded(positions), strict=True):
+            if id(data) in decoded:
+                image[...] = decoded[id(data)]
+                continue
             try:
-                images[order.ravel() == position] = decode_sample(data, self.layout)
+                decode_sample(data, self.layout["encoding"], image)
             except Exception as error:
                 raise _damaged(self.path) from error
-        return images[0] if spans.ndim == 1 else images
+            decoded[id(data)] = image
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +153,8 @@ def _load(location: _Location) -> Stream:
         if layout["encoding"] == "raw":
             samples = file[f"{group}/samples"][()]
         else:
-            samples = _StoredImages(path, f"{group}/bytes", file[f"{group}/spans"][()], layout)
+            start = h5py.h5d.open(file.id, f"{group}/bytes".encode()).get_offset()
+            samples = StoredImages(path, start + file[f"{group}/spans"][()], layout)
     return Stream(times, samples, layout["intrinsics"])
 
 

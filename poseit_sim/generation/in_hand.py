@@ -141,6 +141,7 @@ def generate_in_hand(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
+    shard: str | None = None,
 ) -> Corpus:
     """Write a corpus, or resume or extend one that has the same settings and seed."""
     source = InHandEpisodes(settings or InHandSettings(), seed)
@@ -155,5 +156,6 @@ def generate_in_hand(
         lossless=source.settings.lossless,
         initializer=partial(set_threads, 1),
         joint_names=JOINT_NAMES,
+        shard=shard,
         progress=progress,
     )

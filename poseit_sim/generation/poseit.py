@@ -98,6 +98,7 @@ def generate_poseit(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
+    shard: str | None = None,
 ) -> Corpus:
     """Write a corpus, or resume or extend one that has the same settings and seed."""
     source = PoseItEpisodes(settings or PoseItSettings(), seed)
@@ -112,5 +113,6 @@ def generate_poseit(
         lossless=source.settings.recording.lossless,
         initializer=partial(set_threads, 1),
         joint_names=arm.JOINT_NAMES,
+        shard=shard,
         progress=progress,
     )

@@ -1,6 +1,7 @@
 """Run a model over examples and folds."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
@@ -10,7 +11,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from poseit_sim.corpus.workers import worker_count
+from poseit_sim.corpus.cluster import current_cluster
+from poseit_sim.corpus.workers import Result, worker_count
 from poseit_sim.errors import InputError
 from poseit_sim.harness.cache import content_key, remembered
 from poseit_sim.harness.splits import Fold, Split
@@ -54,19 +56,26 @@ def predict_folds(
     With ``resume``, the folds of a model that has a ``resume_key`` are cached.
     """
     known = Labelled(features, targets_of(examples), np.array([each.pose_target for each in examples]))
-    predictions, data = [], ""
-    for number, fold in enumerate(tqdm(split.folds, "folds", unit="fold", disable=not progress)):
-        model = make_model()
-        predict = partial(_predict_fold, model, known, fold, np.random.default_rng([seed, number]))
-        if resume and hasattr(model, "resume_key"):
-            data = data or content_key(*vars(known).values())
-            key = content_key(
-                f"{type(model)}{model.resume_key}", data, f"{seed}/{number}", *vars(fold).values()
-            )
-            predictions.append(remembered("folds", key, predict))
-        else:
-            predictions.append(predict())
-    return np.concatenate(predictions)
+    data = content_key(*vars(known).values()) if resume and hasattr(make_model(), "resume_key") else None
+
+    def predict(number: int) -> np.ndarray:
+        model, fold = make_model(), split.folds[number]
+        run = partial(_predict_fold, model, known, fold, np.random.default_rng([seed, number]))
+        if data is None:
+            return run()
+        key = content_key(f"{type(model)}{model.resume_key}", data, f"{seed}/{number}", *vars(fold).values())
+        return remembered("folds", key, run)
+
+    return np.concatenate(map_folds(predict, len(split.folds), "fold", progress))
+
+
+def map_folds(run: Callable[[int], Result], count: int, unit: str, progress: bool) -> list[Result]:
+    """``run(number)`` for each fold: in turn, or inside ``ray_cluster`` side by side, a core or GPU each."""
+    results: Iterator[Result] = map(run, range(count))
+    if cluster := current_cluster():
+        on_gpu = "torch" in sys.modules and sys.modules["torch"].cuda.is_available()
+        results = cluster.map_in_order(run, range(count), None, gpus=int(on_gpu))
+    return list(tqdm(results, f"{unit}s", count, unit=unit, disable=not progress))
 
 
 def require_sides_to_validate(folds: Sequence[Fold]) -> None:

@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -37,3 +42,36 @@ def build(tmp_path, make_episode):
         return build_corpus(tmp_path / name, **usual | changes)
 
     return run
+
+
+@pytest.fixture
+def scenario():
+    """The command that runs a function of scenarios.py."""
+    return lambda *arguments: [sys.executable, str(Path(__file__).with_name("scenarios.py")), *arguments]
+
+
+@pytest.fixture
+def unshared():
+    """The start of a command that gives the rest a `--mount` or `--net` namespace of its own."""
+
+    def prefix(kind):
+        command = ["unshare", "--map-root-user", kind]
+        if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+            pytest.skip("this system has no user namespaces")
+        return command
+
+    return prefix
+
+
+@pytest.fixture
+def rig_corpus(build, make_episode):
+    def make(index):
+        episode = make_episode(index)
+        joints = np.random.default_rng(index).random((20, 6), np.float32)
+        episode.streams["joints"] = Stream(np.arange(20) / 10, joints)
+        episode.streams["mask"] = Stream([0], episode["mask"][:].astype(np.uint8))
+        if index == 1:
+            episode.streams["side_rgb"], episode.labels["shake"] = episode["tactile"], "pass"
+        return episode
+
+    return build(episodes=3, make_episode=make)

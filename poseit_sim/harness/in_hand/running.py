@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
+from cachetools import cached
 
 from poseit_sim.corpus import Episode
 from poseit_sim.errors import InputError
@@ -16,14 +16,14 @@ from poseit_sim.harness.cache import content_key, remembered
 from poseit_sim.harness.in_hand.readings import CORRUPTIONS, frames_by_episode, posed, sensed, with_crops
 from poseit_sim.harness.splits import LEAKING, Fold, Split, name_hash
 from poseit_sim.harness.tasks import Example
-from poseit_sim.harness.training import require_sides_to_validate
+from poseit_sim.harness.training import map_folds, require_sides_to_validate
 from poseit_sim.models import Posed, Readings, in_hand
 
 if TYPE_CHECKING:
     from poseit_sim.harness.paper import Estimate
 
 # Steps, frames in a step, and validations.
-_SCHEDULES = {"full": (2000, 128, 20), "quick": (200, 32, 2)}
+_SCHEDULES = {"full": (2000, 128, 20), "medium": (1500, 32, 10), "quick": (100, 32, 2)}
 _JITTER = 0.04
 _TIMED_FRAMES = 2
 _OWN = "model"
@@ -67,12 +67,14 @@ class PoseRun:
         self._make_model, self._examples, self._used = make_model, examples, used
         self._seed, self._corpus_digest = seed, corpus_digest
         self._names: tuple[str, ...] = (_OWN,)
-        self._readings: Callable[[Episode], Readings] = cache(sensed)
+        # Unlike functools.cache, this can be sent to a cluster.
+        self._readings: Callable[[Episode], Readings] = cached({})(sensed)
         self.settings: dict[str, str] = {}
 
     def predict(self, progress: bool) -> Estimates:
-        folds = tqdm(self._used.folds, "objects", unit="object", disable=not progress)
-        done = {self._examples[fold.test[0]].object: self._resumed(fold) for fold in folds}
+        folds = self._used.folds
+        answers = map_folds(lambda number: self._resumed(folds[number]), len(folds), "object", progress)
+        done = {self._examples[fold.test[0]].object: each for fold, each in zip(folds, answers, strict=True)}
         *others, poses = (np.concatenate([each[name] for each in done.values()], 1) for name in self._names)
         return Estimates(
             poses[0],
@@ -166,7 +168,7 @@ class PoseFusionRun(PoseRun):
         schedule = Schedule(*_SCHEDULES[used.budget], jitter=0.0 if used.protocol == LEAKING else _JITTER)
         super().__init__(partial(PoseFusion, model, schedule, hardware), examples, used, seed, corpus_digest)
         self._names = self._make_model().names
-        self._readings = cache(partial(with_crops, jitter=schedule.jitter))
+        self._readings = cached({})(partial(with_crops, jitter=schedule.jitter))
         self.settings = {
             "recipe": repr(schedule),
             "device": hardware.device,
