@@ -37,7 +37,7 @@ def settings_from_file(kind: type[Settings], file: Path) -> Settings:
         return settings_from(kind, tomli.loads(file.read_text(encoding="utf-8-sig")))
     except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{file} is not TOML in UTF-8: {error}") from error
-    except InputError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: {error}") from error
 
 

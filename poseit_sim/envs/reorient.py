@@ -114,7 +114,7 @@ class ReorientEnv(RigEnv):
         super().reset(seed=seed)
         self._running = False
         self._rig, self._operator = self._take(options or {})
-        self._goal = Wandering(self._rig.state, self._station.settings.posture, self.np_random).goal()
+        self._goal = Wandering(self._rig.state, self._station.settings.posture, self.np_random).goal
         self._readings.begin(self._rig.start, self._rig.state, self.np_random)
         self._picture_camera: HandCamera | None = None
         self._steps = self._steps_falling = 0

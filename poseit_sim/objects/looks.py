@@ -34,13 +34,16 @@ def joined_looks(parts: list[Trimesh]) -> tuple[np.ndarray, np.ndarray | None, n
     return np.concatenate(colors), np.concatenate(uvs).astype(np.float32), np.array(atlas)
 
 
+def texture_of(part: Trimesh) -> Image.Image | None:
+    material = getattr(part.visual, "material", None)
+    return getattr(material, "baseColorTexture" if isinstance(material, PBRMaterial) else "image", None)
+
+
 def _colors_and_image(part: Trimesh) -> tuple[np.ndarray, Image.Image | None]:
     visual: Any = part.visual
     if not isinstance(visual, TextureVisuals):
         return np.array(visual.vertex_colors[:, :3]), None
     if "color" in visual.vertex_attributes:
         return to_rgba(visual.vertex_attributes["color"])[:, :3], None
-    material = visual.material
-    image = material.baseColorTexture if isinstance(material, PBRMaterial) else material.image
-    colors = np.full((len(part.vertices), 3), material.main_color[:3], np.uint8)
-    return colors, None if visual.uv is None else image
+    colors = np.full((len(part.vertices), 3), visual.material.main_color[:3], np.uint8)
+    return colors, None if visual.uv is None else texture_of(part)

@@ -1,6 +1,7 @@
 """Reading OBJ, STL, PLY and GLB files."""
 
 import hashlib
+import re
 from codecs import BOM_UTF8
 from io import BytesIO
 from pathlib import Path
@@ -10,9 +11,10 @@ import trimesh
 from trimesh.resolvers import FilePathResolver
 
 from poseit_sim.errors import InputError
+from poseit_sim.image_limits import MAX_TEXTURE_PIXELS, require_pixels_within
 from poseit_sim.mesh import Mesh
 from poseit_sim.objects.inertia import capped_triangles, enclosed_solid
-from poseit_sim.objects.looks import joined_looks
+from poseit_sim.objects.looks import joined_looks, texture_of
 
 SUFFIXES = (".obj", ".stl", ".ply", ".glb")
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -21,6 +23,7 @@ MAX_FILE_BYTES = 100_000_000
 SIZE_RANGE = (0.005, 0.6)
 _LEAST_THICKNESS = 1e-4
 _OBJ_WHITESPACE = bytes.maketrans(b"\t", b" ")
+_HEADER_BYTES = 2**16
 _FACE_MARKS = {".obj": b"\nf ", ".stl": b"endfacet"}
 
 
@@ -57,6 +60,10 @@ def _read_parts(path: Path) -> list[trimesh.Trimesh]:
     # Text formats parse slowly, so their faces are counted first.
     if suffix in _FACE_MARKS:
         _check_face_count(path, content.count(_FACE_MARKS[suffix]))
+    elif suffix == ".ply" and (
+        stated := re.search(rb"\nelement\s+face\s+(\d{1,18})", content[:_HEADER_BYTES])
+    ):
+        _check_face_count(path, int(stated[1]))
     try:
         scene = trimesh.load_scene(BytesIO(content), suffix[1:], FilePathResolver(str(path)), process=False)
     except Exception as error:  # trimesh's parsers raise whatever a damaged file leads them to.
@@ -67,6 +74,8 @@ def _read_parts(path: Path) -> list[trimesh.Trimesh]:
     if count == 0:
         raise InputError(f"The mesh {path} is empty: it has no triangles.")
     _check_face_count(path, count)
+    for image in filter(None, (texture_of(part) for part in placed if isinstance(part, trimesh.Trimesh))):
+        require_pixels_within(f"A texture of {path}", image.size, MAX_TEXTURE_PIXELS)
     parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh) and len(part.faces)]
     for part in parts:
         if part.faces.min() < 0 or part.faces.max() >= len(part.vertices):

@@ -15,10 +15,10 @@ from poseit_sim.rigs.hand.reach import TOUCH_DISTANCE, Placement, reach_of
 from poseit_sim.rigs.hand.settings import Posture
 
 WIDEST = 0.1
-_PINCHES = 600
+_PINCHES = 1500
 _TURNS_A_PINCH = 12
-_MOST_POSES = 150
-_COMPARED = 5
+_MOST_POSES = 200
+_COMPARED = 3
 _MOST_STRAIN = 0.8
 _LEAST_DIGITS = 3
 _STEP = 0.003
@@ -104,7 +104,9 @@ def _pinches(
     shifts = thumb_points - (turns @ starts[:, :, None])[..., 0]
     kept = np.flatnonzero(_is_allowed(turns @ upright.T, posture))
     room = field.rough_distance((_PALM_POINTS - shifts[kept, None]) @ turns[kept]).min(axis=1)
-    kept = rng.permutation(kept[room > _PALM_ROOM])[:_MOST_POSES]
+    # Poses near one that is drawn blindly come first. Otherwise those that are easy to hold would prevail.
+    nearness = (turns[kept] * turns[rng.permutation(kept)[:1]]).sum(axis=(1, 2))
+    kept = kept[room > _PALM_ROOM][np.argsort(-nearness[room > _PALM_ROOM])][:_MOST_POSES]
     return np.array([transform(shifts[k], turns[k]) for k in kept]), thumb_points[kept], axes[kept]
 
 

@@ -28,7 +28,8 @@ def handle(rig: HandRig, operator: Operator, wandering: Wandering, frames: int) 
     """States at `RATE`. There are fewer than `frames` if the grip is lost, and they end before it loosens."""
     states, loose = [rig.state], 0
     while len(states) < frames or loose:
-        targets = operator.act(rig.state, rig.targets, wandering.goal(operator.unsafe))
+        wandering.advance(rig.state.palm_T_object, operator.unsafe)
+        targets = operator.act(rig.state, rig.targets, wandering.goal)
         states.append(rig.step(wandering.with_wrist_moved(targets)))
         loose = 0 if is_gripped(rig.state) else loose + 1
         if loose == _LOOSE_STEPS:
