@@ -58,6 +58,14 @@ def poseit(**options: Any) -> None:
     _run(generate_poseit, PoseItSettings, **options)
 
 
+@_rig_command("poseit,ycb")
+def lifts(**options: Any) -> None:
+    """Film one second of a lift with any make of GelSight, to pretrain the slip task."""
+    from poseit_sim.generation import LiftSettings, generate_lifts
+
+    _run(generate_lifts, LiftSettings, **options)
+
+
 @_rig_command("ObjectInHand's seven")
 def in_hand(**options: Any) -> None:
     """Turn objects in a Shadow hand with BioTac tips, before an RGB-D camera."""

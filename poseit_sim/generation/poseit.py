@@ -1,8 +1,6 @@
 """Episodes of PoseIt's cycle."""
 
-import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,12 +32,7 @@ class PoseItEpisodes:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The settings with files named by their content, for a corpus's manifest."""
-        settings = asdict(self.settings)
-        for key in ("objects", "mesh_unit", "ycb_textures"):
-            del settings[key]
-        gel = hashlib.sha256(b"".join(preset.to_bytes() for preset in self._station.presets)).hexdigest()[:16]
-        return {"rig": "poseit"} | settings | self._station.objects.identity | {"gel": gel}
+        return {"rig": "poseit"} | self._station.identity
 
     def __call__(self, index: int) -> Episode:
         settings, recording = self.settings, self.settings.recording

@@ -6,20 +6,12 @@ from scipy.ndimage import uniform_filter1d
 from poseit_sim.models import gel
 from poseit_sim.models.interface import Readings
 
-_WINDOW_FRAMES = 8
 _PHASE_FRAMES = 4
 _SETTLED_SECONDS = 0.3
 _LEAST_LIFT_SECONDS = 1.5
 _SMOOTHED_SAMPLES = 15
 _FORCE_NOISE = 0.05
 _TORQUE_NOISE = 0.002
-
-
-def window_features(readings: Readings) -> np.ndarray:
-    """The gel's change over a clip, in proportions alone, which carry over to another sensor."""
-    tactile = readings["tactile"]
-    picks = np.unique(tactile.position_at(np.linspace(tactile.times[0], tactile.times[-1], _WINDOW_FRAMES)))
-    return gel.measure_change([gel.take_apart(image) for image in tactile[picks]]).proportions
 
 
 def grasp_features(readings: Readings) -> np.ndarray:

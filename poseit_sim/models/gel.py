@@ -70,11 +70,13 @@ def measure_change(frames: Sequence[GelFrame]) -> Measures:
     first, last = frames[0], frames[-1]
     places, moves = track_markers(frames)
     farthest = moves[np.linalg.norm(moves, axis=2).mean(axis=1).argmax()]
-    relief = [_size(frame.relief) + _SHADING_NOISE for frame in frames]
-    changes = [_size(frame.shading - first.shading) + _SHADING_NOISE for frame in frames]
-    relief_changes = [_size(frame.relief - first.relief) + _SHADING_NOISE for frame in frames]
-    steps = [_size(after.relief - before.relief) + _SHADING_NOISE for before, after in pairwise(frames)]
-    late = _size(last.relief - frames[len(frames) // 2].relief) + _SHADING_NOISE
+    relief = [root_mean_square(frame.relief) + _SHADING_NOISE for frame in frames]
+    changes = [root_mean_square(frame.shading - first.shading) + _SHADING_NOISE for frame in frames]
+    relief_changes = [root_mean_square(frame.relief - first.relief) + _SHADING_NOISE for frame in frames]
+    steps = [
+        root_mean_square(after.relief - before.relief) + _SHADING_NOISE for before, after in pairwise(frames)
+    ]
+    late = root_mean_square(last.relief - frames[len(frames) // 2].relief) + _SHADING_NOISE
     imprint = [
         relief[-1] / relief[0],
         min(relief) / max(relief),
@@ -101,8 +103,8 @@ def measure_contact(frames: Sequence[GelFrame]) -> np.ndarray:
     return np.r_[
         np.concatenate(_motion(places, moves[-1])),
         np.log(area / (width * height)),
-        np.log(_size(imprint) + _SHADING_NOISE),
-        np.log(_size(frames[-1].relief - frames[0].relief) + _SHADING_NOISE),
+        np.log(root_mean_square(imprint) + _SHADING_NOISE),
+        np.log(root_mean_square(frames[-1].relief - frames[0].relief) + _SHADING_NOISE),
         np.sqrt((contact["mu20"] + contact["mu02"]) / area) / width,
         (contact["m10"] - contact["m00"] * width / 2) / area / width,
         (contact["m01"] - contact["m00"] * height / 2) / area / width,
@@ -119,7 +121,7 @@ def _smooth_part(image: np.ndarray) -> np.ndarray:
     return 2 * smooth - _blur(_blur(smooth, 13), 13)
 
 
-def _size(field: np.ndarray) -> float:
+def root_mean_square(field: np.ndarray) -> float:
     return cv2.norm(field) / np.sqrt(field.shape[0] * field.shape[1])
 
 

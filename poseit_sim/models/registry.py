@@ -7,20 +7,23 @@ from typing import Any
 
 from poseit_sim.errors import InputError, unknown_choice
 from poseit_sim.models.baselines import FirstFrame, Majority
-from poseit_sim.models.features import grasp_features, window_features
+from poseit_sim.models.features import grasp_features
 from poseit_sim.models.in_hand.poses import MeanPose
 from poseit_sim.models.interface import Model, PoseModel
+from poseit_sim.models.slip import SlipModel
 
 IN_HAND = "in-hand-pose"
 
 
 def _feature_network(task: str) -> Model:
+    if task == "slip":
+        return SlipModel()
     from poseit_sim.models.network import FeatureNetwork
     from poseit_sim.models.stability import StabilityNetwork
 
     if task == "stability":
         return StabilityNetwork()
-    return FeatureNetwork(window_features if task == "slip" else grasp_features, balanced=task == "slip")
+    return FeatureNetwork(grasp_features, balanced=False)
 
 
 def _first_frame(task: str) -> Model:

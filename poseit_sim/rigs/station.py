@@ -1,8 +1,10 @@
 """The gripper's bench with its objects and its gel: the source of every cycle."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +55,15 @@ class Station:
         gels = [settings.gel] if isinstance(settings.gel, str | Path) else settings.gel
         self.presets = [load_preset(gel) for gel in gels]
         self.world = settings.cycle.make_world()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The settings with files named by their content, for a corpus's manifest."""
+        settings = asdict(self.settings)
+        for key in ("objects", "mesh_unit", "ycb_textures"):
+            del settings[key]
+        gel = hashlib.sha256(b"".join(preset.to_bytes() for preset in self.presets)).hexdigest()[:16]
+        return settings | self.objects.identity | {"gel": gel}
 
     def draw(self, fixed: Fixed, rng: np.random.Generator) -> tuple[Preset, list[Trial]]:
         """A gel, and grasps of one object with it, the least stable first."""
