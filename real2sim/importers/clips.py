@@ -1,6 +1,7 @@
 """Labelled GelSight clips: an ``index.csv`` of videos and frame folders."""
 
 import hashlib
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -17,12 +18,15 @@ from PIL import Image
 from poseit_sim.corpus import Corpus, Episode, Stream, build_corpus
 from poseit_sim.corpus.tables import read_table
 from poseit_sim.errors import InputError, require_within, unknown_choice
+from poseit_sim.image_limits import is_image_within_limit, require_pixels_within
 
 _LABELS = {"stable": "pass", "slip": "slip"}
 _FRAME_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 # A camera that has just started gives dark frames, which would pass for a change of contact.
 _OPENING_FRAMES = 7
 _DARK_BELOW = 0.9
+# A clip is in memory whole once encoded. This is 18 minutes of 640x480 at 30 frames a second.
+_MAX_CLIP_PIXELS = 10**10
 
 
 @dataclass(frozen=True)
@@ -154,8 +158,11 @@ def _episode(clips: list[_Clip], fps: float, index: int) -> Episode:
 def _read_frames(files: list[Path]) -> Iterator[np.ndarray]:
     size = None
     for file in files:
+        if not is_image_within_limit(file, data := file.read_bytes()):
+            raise ValueError(f"{file} cannot be read: it is not an image.")
         try:
-            with Image.open(file) as image:
+            with Image.open(io.BytesIO(data)) as image:
+                _require_clip_within_limit(file.parent, len(files), image.size)
                 frame = np.asarray(image.convert("RGB"))
         except OSError as error:
             raise ValueError(f"{file} cannot be read: {error}") from error
@@ -164,10 +171,22 @@ def _read_frames(files: list[Path]) -> Iterator[np.ndarray]:
         yield frame
 
 
+def _require_clip_within_limit(path: Path, frames: int, size: tuple[int, int]) -> None:
+    if frames * size[0] * size[1] > _MAX_CLIP_PIXELS:
+        raise InputError(
+            f"{path} has {frames} frames of {size[0]}x{size[1]}, and the limit is 10 billion pixels. "
+            "Cut it or scale it down."
+        )
+
+
 def _video_times(path: Path) -> np.ndarray:
     with av.open(str(path)) as container:
         if not container.streams.video:
             raise ValueError(f"{path} holds no video.")
+        video = container.streams.video[0]
+        require_pixels_within(path, (video.width, video.height))
+        _require_clip_within_limit(path, sum(1 for _ in container.demux(video)), (video.width, video.height))
+    with av.open(str(path)) as container:
         times = [frame.time for frame in container.decode(video=0)]
     if None in times:
         raise ValueError(f"{path} has no time stamps. Save it as MP4, AVI or MKV.")

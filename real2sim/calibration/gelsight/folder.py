@@ -9,6 +9,7 @@ from natsort import natsorted
 
 from poseit_sim.corpus.tables import read_table
 from poseit_sim.errors import InputError, require_within
+from poseit_sim.image_limits import is_image_within_limit
 from poseit_sim.sensors.image_size import checked_size
 
 PICTURE_ENDING = "-check.png"
@@ -107,8 +108,9 @@ def _background_among(images: list[Path], folder: Path) -> Path:
 
 
 def _decode(file: Path) -> np.ndarray:
-    data = np.frombuffer(file.read_bytes(), np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
+    data = file.read_bytes()
+    readable = is_image_within_limit(file, data)
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if readable else None
     if image is None:
         raise InputError(f"{file} cannot be read as an image. Use one of: {', '.join(_SUFFIXES)}.")
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)

@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from poseit_sim.image_limits import is_image_within_limit
 from real2sim.importers.object_in_hand.boundaries import sequence_starts
 from real2sim.importers.object_in_hand.recording import (
     Picture,
@@ -173,7 +174,7 @@ def _pictures(
 
 def _decode(path: Path, flags: int) -> np.ndarray:
     data = np.fromfile(path, np.uint8, min(path.stat().st_size, _MAX_FILE_BYTES))
-    image = cv2.imdecode(data, flags) if len(data) else None
+    image = cv2.imdecode(data, flags) if is_image_within_limit(path.name, data.tobytes()) else None
     if image is None:
         raise ValueError(f"{path.name} is damaged")
     return require_whole_frame(image, path.name)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from poseit_sim.corpus import Stream
+from poseit_sim.image_limits import MAX_FRAME_PIXELS
 from real2sim.importers.poseit.clock import LONGEST_SILENCE, Clock
 from real2sim.importers.poseit.sources import EpisodeFiles
 
@@ -16,7 +17,6 @@ _FRAME_NAME = re.compile(r"(\d+)\D+(\d+)\.(?:jpe?g|png|tiff?)$")
 _FORMATS = ("JPEG", "PNG", "TIFF")
 # The simulator's default heights. Widths follow the recording, so pixels stay square.
 _GEL_HEIGHT, _CAMERA_HEIGHT = 240, 224
-_MAX_PIXELS = 25_000_000
 _MAX_ASPECT = 4
 # Pillow's mode -> metres, by ROS's convention for depth images (REP 118).
 _DEPTH_UNITS = {"I;16": 0.001, "I;16B": 0.001, "I": 0.001, "F": 1.0}
@@ -106,7 +106,7 @@ def _read(
             sizes.add(image.size)
             if len(sizes) > 1:
                 raise ValueError("it differs in size from the frames before it")
-            if image.width * image.height > _MAX_PIXELS or image.width > _MAX_ASPECT * image.height:
+            if image.width * image.height > MAX_FRAME_PIXELS or image.width > _MAX_ASPECT * image.height:
                 raise ValueError(f"at {image.width}x{image.height} it is no camera's frame")
             return convert(image, (round(image.width * height / image.height), height))
     except Image.UnidentifiedImageError as error:
