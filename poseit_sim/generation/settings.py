@@ -18,6 +18,7 @@ from poseit_sim.sensors.wrench import WrenchSensor
 from poseit_sim.validation import settings_from
 
 _MAX_FILE_BYTES = 2**20
+RATE_LIMITS = (0.5, 60)
 _LONGEST_CYCLE_SECONDS = 50
 _MAX_EPISODE_PIXELS = 10**9
 
@@ -49,7 +50,7 @@ class Recording:
     def __post_init__(self) -> None:
         require_within("recording.frames", self.frames, 2, 3000)
         if self.rate is not None:
-            require_within("recording.rate", self.rate, 0.5, 60, "Hz")
+            require_within("recording.rate", self.rate, *RATE_LIMITS, "Hz")
         if self.until not in PHASES:
             raise unknown_choice("phase", self.until, PHASES)
         for view in self.cameras:
