@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import socket
 import sys
@@ -109,7 +110,7 @@ class Cluster:
                 else:
                     _require_listening(self._address)
                     ray.init(self._address, runtime_env={"env_vars": ONE_THREAD}, **_QUIET)
-            except (OSError, ValueError, ray.exceptions.RayError) as error:
+            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
                 raise InputError(f"Cannot use the Ray cluster {self._address!r}: {error}") from error
         return ray
 
@@ -129,8 +130,8 @@ def _start_on_loopback(ray: Any, workers: int, stack: ExitStack) -> None:
     """
     home = Path(stack.enter_context(TemporaryDirectory(prefix="poseit-ray-")))
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    (tokens := Path.home() / ".ray").mkdir(mode=0o700, exist_ok=True)
-    (home / ".ray").symlink_to(tokens)
+    # Workers get the user's home back, and would look there for the cluster's token.
+    stack.enter_context(patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex(32)))
     for_workers = ONE_THREAD | {"HOME": str(Path.home())}
     for_ray = {
         "HOME": str(home),

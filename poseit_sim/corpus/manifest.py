@@ -1,12 +1,13 @@
 """The JSON file that says what made a corpus and which shards it has."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import gc
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from poseit_sim.corpus.files import FORMAT_VERSION, require_known_format, write_atomically
 from poseit_sim.errors import InputError
@@ -65,7 +66,13 @@ class Shard(BaseModel):
         return self.stop - self.start - len(self.failures)
 
 
+class _Versioned(BaseModel):
+    format_version: int
+
+
 class Manifest(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     format_version: int = FORMAT_VERSION
     origin: Origin
     settings: dict[str, Any]
@@ -103,13 +110,26 @@ def load_manifest(folder: Path) -> Manifest:
             f"{folder} is not a corpus: {cause}. `poseit-sim generate` and `real2sim import` make corpora."
         )
     try:
-        fields = json.loads(path.read_bytes())
-        require_known_format(path, fields["format_version"])
-        return Manifest.model_validate(fields)
+        text = path.read_bytes()
+        require_known_format(path, _Versioned.model_validate_json(text).format_version)
+        with _without_collection():
+            return Manifest.model_validate_json(text)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError) as error:
+    except ValueError as error:
         raise InputError(f"{path} is damaged, or is not the manifest of a corpus.") from error
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Looking for cycles among a large manifest's new objects takes longer than making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def sum_hashes(hashes: Iterable[str]) -> str:
@@ -117,8 +137,8 @@ def sum_hashes(hashes: Iterable[str]) -> str:
 
 
 def sum_labels(counts: Iterable[Mapping[str, Mapping[str, int]]]) -> dict[str, dict[str, int]]:
-    total: dict[str, Counter[str]] = {}
+    total: dict[str, Counter[str]] = defaultdict(Counter)
     for count in counts:
         for phase, labels in count.items():
-            total.setdefault(phase, Counter()).update(labels)
+            total[phase].update(labels)
     return {phase: dict(sorted(labels.items())) for phase, labels in total.items()}

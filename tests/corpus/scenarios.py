@@ -190,6 +190,9 @@ def two_nodes(corpus):
 
 
 class KnowsItsProcess:
+    def __init__(self, task):
+        self.threshold = 0
+
     def features(self, readings):
         return np.array([readings["tactile"][0].mean()])
 
