@@ -25,6 +25,8 @@ _PIXELS_A_MEASUREMENT = 4
 _OUTLINE_WORTH = 1.0
 _FITS_WITHIN = 0.008
 _SEEN_THROUGH = 0.012
+# A pixel further off than this is of something else, however far it is.
+_STRAY = 0.03
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Evidence:
         gaps = length(self._shape.offsets(guesses.inward(self._view.points[: self._detail])))
         depths, rows, columns = self._projected(guesses)
         seen_through = (self._view.clear_to[rows, columns] > depths + _SEEN_THROUGH).mean(axis=1)
-        vision = self._worth * np.log1p(np.square(gaps / (2 * _DEPTH_ERROR))).mean(axis=1)
+        vision = self._worth * np.log1p(np.square(gaps.clip(0, _STRAY) / (2 * _DEPTH_ERROR))).mean(axis=1)
         return Misfit(vision + _INDEPENDENT_PIXELS * seen_through, touch, (gaps < _FITS_WITHIN).mean(axis=1))
 
     def _pulls(self, guesses: Guesses, slack: float, trust: float) -> list[_Pulls]:

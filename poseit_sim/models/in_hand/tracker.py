@@ -24,6 +24,8 @@ _FRAMES_AN_OBJECT = 400
 # Metres from the true surface within which a pixel is the object's, with a mask and without one.
 _ON_THE_SURFACE = 0.012
 _UNMASKED = 0.007
+# No pixel of a held object is further from the fingertips' middle than its own size and this.
+_BEYOND_THE_GRASP = 0.04
 # Tracking a frame takes about this share of a training step's time.
 _STEPS_A_FRAME = 0.25
 _SEGMENTER = "segmenter/"
@@ -72,11 +74,11 @@ class Tracker:
         rng, beliefs = np.random.default_rng(0), []
         with threadpool_limits(1):
             shape = Shape(readings["object_points"][0])
+            reach = 2 * length(shape.points).max() + _BEYOND_THE_GRASP
             follower = Filter(shape, self._experience_of(readings.meta["object"], shape), rng)
             for frame in frames_of(readings, np.arange(len(readings["fingertips"]))):
-                beliefs.append(
-                    follower.update(frame, view_of(frame, self._segmenter.mask(frame), DETAIL, rng))
-                )
+                mask = self._segmenter.mask(frame) & (length(frame.cloud - frame.grasp) < reach)
+                beliefs.append(follower.update(frame, view_of(frame, mask, DETAIL, rng)))
         guesses, vision, touch = zip(*beliefs, strict=True)
         turns = Rotation.from_matrix(np.concatenate([each.rotations for each in guesses]))
         positions = np.concatenate([each.positions for each in guesses]) - turns.apply(shape.centre)
