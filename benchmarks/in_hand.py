@@ -23,7 +23,7 @@ from poseit_sim.validation import settings_from_file
 
 def measure(source, index):
     name, scenario = source.turn_of(index)
-    row = {"object": name, "scenario": scenario, "kept": False, "furthest": 0.0, "last": 0.0}
+    row = {"object": name, "scenario": scenario, "kept": False, "furthest": 0.0, "last": 0.0, "late": 0.0}
     try:
         start, states = source.attempt(index)
     except InputError:
@@ -34,6 +34,7 @@ def measure(source, index):
     if len(states) < source.frames:
         return row
     degrees = np.degrees(turns(states))
+    row["late"] = np.degrees(turns(states[len(states) // 2 :]).max())
     touching = np.array([state.pressing.any(axis=1).sum() for state in states])
     changes = np.count_nonzero(np.diff(touching))
     return (
@@ -56,6 +57,7 @@ def summarise(rows):
             "kept hold": f"{len(kept)}/{len(rows)} [{interval.low:.0%}, {interval.high:.0%}]",
             "furthest turn": rows["furthest"].median().round(),
             "turn at the end": rows["last"].median().round(),
+            "in the second half": rows["late"].median().round(),
             "changes of touch": kept["changes"].median(),
             "starts apart": round(pd.Series(np.degrees(apart)).median(), 0),
         }

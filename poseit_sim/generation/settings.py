@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import tomli
-
 from poseit_sim.corpus.fitted import Fitted
 from poseit_sim.errors import InputError, require_within, unknown_choice
 from poseit_sim.rigs import arm
@@ -15,9 +13,8 @@ from poseit_sim.rigs.sampling import require_grip_force
 from poseit_sim.rigs.station import RigSettings
 from poseit_sim.sensors.image_size import checked_size
 from poseit_sim.sensors.wrench import WrenchSensor
-from poseit_sim.validation import settings_from
+from poseit_sim.validation import settings_from_file
 
-_MAX_FILE_BYTES = 2**20
 RATE_LIMITS = (0.5, 60)
 _LONGEST_CYCLE_SECONDS = 50
 _MAX_EPISODE_PIXELS = 10**9
@@ -102,11 +99,4 @@ class PoseItSettings(RigSettings):
 
 def read_settings(file: Path) -> PoseItSettings:
     """Settings from TOML. Paths in it are taken from the working folder, as on the command line."""
-    if file.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(f"{file} is over 1 MB, which no configuration needs.")
-    try:
-        return settings_from(PoseItSettings, tomli.loads(file.read_text(encoding="utf-8-sig")))
-    except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file} is not TOML in UTF-8: {error}") from error
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
+    return settings_from_file(PoseItSettings, file)

@@ -74,7 +74,7 @@ class GraspObject:
         thickness = across[np.ptp(self.hull @ across.T, axis=0).argmin()]
         return np.array([length, np.cross(thickness, length), thickness])
 
-    @property
+    @cached_property
     def principal_parts(self) -> list[np.ndarray]:
         """`convex_parts` in the principal frame."""
         return [transform_points(inverse(self.principal[1]), part) for part in self.convex_parts]

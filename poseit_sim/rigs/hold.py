@@ -234,7 +234,7 @@ class Hold:
             lever = trajectory.world_T_tool[step, :3, :3] @ self._tool_T_body[:3, 3]
             self._twist = np.array([linear + cross_matrix(angular) @ lever, angular])
         if not self._built:
-            world.build([arm.TABLE, self.trial.rack], self.trial.inertia, self.trial.convex_parts)
+            world.build([arm.TABLE, self.trial.rack], self.trial.inertia, self.trial.object.principal_parts)
         if not (self._built and self._placed):
             world.place_robot(self._joint_positions(trajectory, step))
             world.place_body(trajectory.world_T_tool[step] @ self._tool_T_body, self._twist)

@@ -55,23 +55,12 @@ class Trial:
         )
 
     @cached_property
-    def _principal(self) -> tuple[np.ndarray, np.ndarray]:
-        moments, axes = np.linalg.eigh(self.object.unit_inertia)
-        return moments, axes * np.linalg.det(axes).round()
-
-    @cached_property
     def inertia(self) -> Inertia:
-        return Inertia(self.mass, self.mass * self._principal[0])
+        return Inertia(self.mass, self.mass * self.object.principal[0])
 
     @cached_property
     def object_T_body(self) -> np.ndarray:
-        return transform(self.object.centre_of_mass, self._principal[1])
-
-    @cached_property
-    def convex_parts(self) -> list[np.ndarray]:
-        """In the body frame."""
-        body_T_object = np.linalg.inv(self.object_T_body)
-        return [transform_points(body_T_object, part) for part in self.object.convex_parts]
+        return self.object.principal[1]
 
     @cached_property
     def rack(self) -> Box:

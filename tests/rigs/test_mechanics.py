@@ -153,7 +153,7 @@ def test_the_wrench_is_newton_euler_for_gripper_and_object(make_trial, skip_rigi
     assert cycle.labels["pose"] == ("pass" if force == 80 else "slip")
 
     world = World(arm.ROBOT, STEP)
-    world.build([], trial.inertia, trial.convex_parts)
+    world.build([], trial.inertia, trial.object.principal_parts)
     links = [world.link_index[name] for name in ("wrench_sensor", "tool", "gripper", *arm.FINGERS)]
     states = []
     for angles, width in zip(trace.joints, trace.width, strict=True):

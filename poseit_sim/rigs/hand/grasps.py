@@ -20,6 +20,8 @@ _TURNS_A_PINCH = 12
 _MOST_POSES = 200
 _COMPARED = 3
 _MOST_STRAIN = 0.8
+# The share of the friction that a start may count on, by the weight in newtons. Heavy objects need it all.
+_WEIGHTS, _FRICTION_SHARES = (1, 4), (0.72, 1.0)
 _LEAST_DIGITS = 3
 _STEP = 0.003
 _OPPOSED_COSINE = 0.85
@@ -57,6 +59,7 @@ def draw_grasp(
     Args:
         weight: (3,) newtons in the palm's frame.
     """
+    friction *= float(np.interp(np.linalg.norm(weight), _WEIGHTS, _FRICTION_SHARES))
     found = []
     for palm_T_object, thumb_point, axis in zip(*_pinches(field, held.upright, posture, rng), strict=True):
         load = Load(weight, transform_points(palm_T_object, held.centre_of_mass), friction)

@@ -82,7 +82,7 @@ class Posture:
         turn: How far from its first orientation the fingers try to take the object.
     """
 
-    roll: Range = (-20, 20)
+    roll: Range = (-30, 30)
     pitch: Range = (-10, 25)
     yaw: Range = (-20, 20)
     wrist_flexion: Range = (-25, 10)
