@@ -67,7 +67,11 @@ def fit_poses(episodes: Sequence[Episode]) -> list[Finding]:
 
 
 def scenarios_of(episodes: Sequence[Episode]) -> list[str]:
-    return list(filter(set(map(_scenario, episodes)).__contains__, SCENARIOS))
+    """The light is not measured, so an unnamed sequence from the front may be a dim one."""
+    found = set(map(_scenario, episodes))
+    if "front" in found and any(episode.meta.get("scenario") not in SCENARIOS for episode in episodes):
+        found.add("dim")
+    return [name for name in SCENARIOS if name in found]
 
 
 def _can_grasp(findings: Sequence[Finding]) -> bool:

@@ -21,6 +21,8 @@ _SMOOTHED_SAMPLES = 5
 _RESTING_SAMPLES = 25
 # Newtons that a tilt of about 3 degrees gives. A lift changes only Fz.
 _LEVEL_FORCE = 0.7
+# PoseIt's sensor wanders by about as much, so a turn counts as begun at this share of its force.
+_LEVEL_SHARE = 0.25
 # Degrees. Gravity this near the tool's axis tells nothing of the roll.
 _ON_AXIS = 3.0
 
@@ -56,8 +58,8 @@ def read_turn(episode: Episode) -> Turn | None:
     if len(held) < 2 * _RESTING_SAMPLES or not np.isfinite(wrench := held[:].astype(float)).all():
         return None
     force = smoothed(wrench[:, :3])
-    level = np.flatnonzero(np.linalg.norm(force.clip(None, (np.inf, np.inf, 0)), axis=1) < _LEVEL_FORCE)
-    if not len(level):
+    tilting = np.linalg.norm(force.clip(None, (np.inf, np.inf, 0)), axis=1)
+    if not len(level := np.flatnonzero(tilting < max(_LEVEL_FORCE, _LEVEL_SHARE * tilting[-1]))):
         return None
     before, posed = wrench[-2 * _RESTING_SAMPLES :].reshape(2, -1, 6).mean(axis=1)
     lifted = np.median(wrench[: level[-1] + 1], axis=0)

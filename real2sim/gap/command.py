@@ -65,7 +65,7 @@ def _html(comparison: Comparison, summary: Mapping[str, Any]) -> str:
     scores = [(group, each["balanced_accuracy"]) for group, each in summary["classifier"].items()]
     distributions = {
         group: plots.histograms(
-            {name: [finite(side) for side in pair] for name, pair in measures.items()}, names
+            {name: [finite(side).tolist() for side in pair] for name, pair in measures.items()}, names
         )
         for group, measures in comparison.values.items()
     }

@@ -178,7 +178,7 @@ def test_the_hands_hidden_settings_are_recovered_with_no_scenario_named(hidden_h
     for key, tolerance in (tolerances | {"camera.backdrop": 0.04, "camera.depth_noise": 0.001}).items():
         assert attrgetter(key)(found) == pytest.approx(attrgetter(key)(hidden), abs=tolerance), key
     assert 15 <= found.posture.start_tilt < 30
-    assert (found.scenarios, found.biotac.dead) == (hidden.scenarios, ("ring",))
+    assert (found.scenarios, found.biotac.dead) == ((*hidden.scenarios, "dim"), ("ring",))
     assert np.mean(found.biotac.gain) == pytest.approx(0.35, rel=0.3)
 
 
