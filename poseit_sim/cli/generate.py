@@ -22,7 +22,7 @@ def _rig_command(default_objects: str) -> Callable[[Callable[..., None]], click.
     objects = (
         f"Sets (poseit, ycb, procedural), names and mesh paths, by commas.  [default: {default_objects}]"
     )
-    decorators = [
+    decorators: list[Callable[[Any], Any]] = [
         generate.command(epilog=_ABOUT_OUT),
         click.argument("out", type=PATH),
         click.option("--episodes", type=int, required=True, help="How many the corpus has in the end."),

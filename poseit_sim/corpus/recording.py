@@ -141,7 +141,7 @@ class RecordCorpus(gym.Wrapper):
 def _spec(env: gym.Env) -> dict[str, Any] | None:
     """How to make the environment again, where JSON can say it."""
     with suppress(TypeError, ValueError):
-        return env.spec and json.loads(env.spec.to_json())
+        return json.loads(env.spec.to_json()) if env.spec else None
     return None
 
 

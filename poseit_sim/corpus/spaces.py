@@ -45,11 +45,12 @@ def described(description: dict[str, Any]) -> spaces.Space:
     return spaces.Box(low, high, dtype=dtype)
 
 
-def widest_box(shape: list[int], dtype: str) -> spaces.Box:
+def widest_box(shape: list[int], dtype: str) -> spaces.Space:
     kind = np.dtype(dtype).kind
+    low, high = (0.0, 1.0) if kind == "b" else (-np.inf, np.inf)
     if kind in "iu":
-        return spaces.Box(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)  # type: ignore[arg-type]
-    return spaces.Box(*((0, 1) if kind == "b" else (-np.inf, np.inf)), shape, dtype)  # type: ignore[arg-type]
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return described({"low": low, "high": high, "shape": shape, "dtype": dtype})
 
 
 def _bound(values: np.ndarray) -> Any:

@@ -61,7 +61,8 @@ def map_in_order(
     with ExitStack() as stack:
         stack.callback(threads.shutdown, cancel_futures=True)
         try:
-            for pipe in [_start_worker(stack) for _ in range(workers)]:
+            started = dict(_start_worker(stack) for _ in range(workers))
+            for pipe in started:
                 pipe.send_bytes(pickled)
                 idle.put(pipe)
             submitted = (threads.submit(_ask, idle, index) for index in indices)
@@ -69,6 +70,11 @@ def map_in_order(
                 yield future.result()
         except ConnectionError as error:
             raise _died() from error
+        # Left to exit by itself, a worker saves its compiled kernels for the next run.
+        for pipe in started:
+            pipe.close()
+        for process in started.values():
+            process.join()
 
 
 def kept_ahead(items: Iterator[Result], count: int) -> Iterator[Result]:
@@ -88,7 +94,7 @@ def started_job(pickled: bytes) -> Callable[[int], Any]:
     return job
 
 
-def _start_worker(stack: ExitStack) -> Connection:
+def _start_worker(stack: ExitStack) -> tuple[Connection, Any]:
     context = get_context("loky")
     ours, theirs = context.Pipe()
     with theirs:
@@ -96,7 +102,7 @@ def _start_worker(stack: ExitStack) -> Connection:
         process.start()
     stack.callback(process.join)
     stack.callback(process.terminate)
-    return ours
+    return ours, process
 
 
 def _ask(idle: SimpleQueue[Connection], index: int) -> Any:

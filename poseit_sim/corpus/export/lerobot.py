@@ -144,7 +144,7 @@ def _arrow_table(columns: _Columns, steps: Steps, count: int) -> Any:
             continue
         nested = pa.array(column.ravel())
         for side in reversed(column.shape[1:]):
-            nested = pa.ListArray.from_arrays(np.arange(0, len(nested) + 1, side, np.int32), nested)
+            nested = pa.ListArray.from_arrays(np.arange(0, len(nested) + 1, side, dtype=np.int32), nested)
         arrays[key] = nested
     return pa.table(arrays)
 
