@@ -1,5 +1,6 @@
 """Train a model on each object, and predict that object's scored frames, clean and corrupted."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from cachetools import cached
 
 from poseit_sim.corpus import Episode
 from poseit_sim.errors import InputError
@@ -67,9 +67,15 @@ class PoseRun:
         self._make_model, self._examples, self._used = make_model, examples, used
         self._seed, self._corpus_digest = seed, corpus_digest
         self._names: tuple[str, ...] = (_OWN,)
-        # Unlike functools.cache, this can be sent to a cluster.
-        self._readings: Callable[[Episode], Readings] = cached({})(sensed)
+        self._readings: Callable[[Episode], Readings] = cache(sensed)
         self.settings: dict[str, str] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cache cannot be sent to a cluster."""
+        return vars(self) | {"_readings": inspect.unwrap(self._readings)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _readings=cache(state["_readings"]))
 
     def predict(self, progress: bool) -> Estimates:
         folds = self._used.folds
@@ -168,7 +174,7 @@ class PoseFusionRun(PoseRun):
         schedule = Schedule(*_SCHEDULES[used.budget], jitter=0.0 if used.protocol == LEAKING else _JITTER)
         super().__init__(partial(PoseFusion, model, schedule, hardware), examples, used, seed, corpus_digest)
         self._names = self._make_model().names
-        self._readings = cached({})(partial(with_crops, jitter=schedule.jitter))
+        self._readings = cache(partial(with_crops, jitter=schedule.jitter))
         self.settings = {
             "recipe": repr(schedule),
             "device": hardware.device,
