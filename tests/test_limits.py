@@ -49,6 +49,7 @@ REFUSALS = {
     "folders._decode(Path('vast.png'), 1)": "25 million pixels",
     "import_poseit('swollen.zip', 'c', **quiet)": "limit of 64 MB",
     "import_poseit('crowded.zip', 'd', **quiet)": "1,000 episodes",
+    "import_poseit('endless.zip', 'e', **quiet)": "limit is 100,000,000",
     "settings_from_file(PoseItSettings, Path('large.stl'))": "over 1 MB",
     "settings_from_file(PoseItSettings, Path('deep.toml'))": "deep.toml",
     "settings_from_file(PoseItSettings, Path('film.toml'))": "limit is 1 billion",
@@ -92,6 +93,8 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
     with zipfile.ZipFile(tmp_path / "crowded.zip", "w") as archive:
         for number in range(5000):
             archive.writestr(f"mug_{number}_F5_pose1/stages.csv", "")
+    zip64_end = struct.pack("<4s28xQ16x4s16x4s18x", b"PK\6\6", 10**9, b"PK\6\7", b"PK\5\6")
+    (tmp_path / "endless.zip").write_bytes(zip64_end)
 
     command = [sys.executable, "-c", CAPPED, json.dumps(list(REFUSALS))]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=600).splitlines()

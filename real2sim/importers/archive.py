@@ -10,11 +10,12 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
+MAX_MEMBERS = 100_000_000
 _LOCAL, _CENTRAL, _END, _END_64_LOCATOR = b"PK\3\4", b"PK\1\2", b"PK\5\6", b"PK\6\7"
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _CENTRAL_HEADER = struct.Struct("<4s4xHH4xIIIHHH8xI")
 _END_RECORD = struct.Struct("<12xII2x")
-_END_64_RECORD = struct.Struct("<40xQQ")
+_END_64_RECORD = struct.Struct("<32xQQQ")
 _LOCATOR = struct.Struct("<4s4xQ4x")
 _TRAILER = b"PK\7\x08"
 # With 32-bit and 64-bit sizes, and with the signature of the next record.
@@ -59,7 +60,9 @@ def directory_span(file: BinaryIO) -> tuple[int, int] | None:
         if position + _END_64_RECORD.size > length:
             return None
         file.seek(position)
-        size, start = _END_64_RECORD.unpack(file.read(_END_64_RECORD.size))
+        members, size, start = _END_64_RECORD.unpack(file.read(_END_64_RECORD.size))
+        if members > MAX_MEMBERS:
+            raise ArchiveError(f"it states {members:,} members, and the limit is {MAX_MEMBERS:,}")
     file.seek(min(start, length))
     return (start, start + size) if file.read(4) in (_CENTRAL, _END) else None
 

@@ -1,8 +1,10 @@
 import json
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium as gym
 import minari
@@ -179,3 +181,12 @@ def test_an_export_replaces_nothing_and_leaves_nothing_half_made(rig_corpus, tmp
     with pytest.raises(InputError, match="damaged"):
         export(rig_corpus, tmp_path / "out", progress=False)
     assert list(tmp_path.iterdir()) == [rig_corpus.path]
+
+
+def test_the_manuals_examples_run(build, make_episode, tmp_path, monkeypatch):
+    build("data/sim", make_episode=lambda index: replace(make_episode(index), phases={"grasp": 0, "pose": 1}))
+    page = (Path(__file__).parents[2] / "docs/export.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, {})
+    assert sum(len(episode["action"]) for episode in Corpus("data/policy")) == 5

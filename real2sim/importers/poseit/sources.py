@@ -16,7 +16,6 @@ from real2sim.importers import archive
 from real2sim.importers.poseit.release import CAMERAS, EPISODE_NAME
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_MEMBERS = 100_000_000
 MAX_ARCHIVED_EPISODES = 100_000
 # A folder with this file is an episode whatever its name, so a renamed one is listed and not overlooked.
 _MARK_OF_AN_EPISODE = "stages.csv"
@@ -183,9 +182,9 @@ def _in_archive(path: Path, progress: bool) -> dict[str, _Packed]:
                 if episode:
                     episodes[episode].add(member)
                 if count % _RECORDS_PER_UPDATE == 0:
-                    if count > MAX_MEMBERS or len(episodes) > MAX_ARCHIVED_EPISODES:
+                    if count > archive.MAX_MEMBERS or len(episodes) > MAX_ARCHIVED_EPISODES:
                         raise archive.ArchiveError(
-                            f"it is past the limit of {MAX_MEMBERS:,} members or "
+                            f"it is past the limit of {archive.MAX_MEMBERS:,} members or "
                             f"{MAX_ARCHIVED_EPISODES:,} episodes"
                         )
                     bar.update(reached - start - bar.n)
