@@ -74,13 +74,10 @@ def grids(models: Sequence[tuple[str, Sequence[Sequence[Any]]]], title: str) -> 
             for axes, grid in zip(row, values, strict=True):
                 mesh = axes.pcolormesh(grid, cmap="YlOrRd", vmin=0, vmax=np.nan_to_num(values).max())
                 for level, count in np.argwhere(np.isfinite(grid)):
+                    value = grid[level, count]
+                    colour = "white" if mesh.norm(value) > 0.65 else "black"
                     axes.text(
-                        count + 0.5,
-                        level + 0.5,
-                        f"{grid[level, count]:.2g}",
-                        ha="center",
-                        va="center",
-                        size=7,
+                        count + 0.5, level + 0.5, f"{value:.2g}", c=colour, ha="center", va="center", size=7
                     )
                 axes.set_xticks(np.arange(len(FINGER_COUNTS)) + 0.5, FINGER_COUNTS)
                 axes.set_yticks(np.arange(len(OCCLUSIONS)) + 0.5, OCCLUSIONS)
