@@ -103,7 +103,7 @@ def _pinches(
     palm_R_pinch = Rotation.from_euler("xy", rng.uniform(*_PINCH_TILTS, (count + 1, 2)), True).as_matrix()[1:]
     turns, axes = palm_R_pinch @ pinch_R_object, palm_R_pinch[:, :, 2]
     centres = np.transpose([posture.pinch_x, posture.pinch_y, posture.pinch_z])
-    thumb_points = rng.uniform(*centres, (count, 3)) - widths[:, None] / 2 * axes
+    thumb_points = rng.uniform(centres[0], centres[1], (count, 3)) - widths[:, None] / 2 * axes
     shifts = thumb_points - (turns @ starts[:, :, None])[..., 0]
     kept = np.flatnonzero(_is_allowed(turns @ upright.T, posture))
     room = field.rough_distance((_PALM_POINTS - shifts[kept, None]) @ turns[kept]).min(axis=1)

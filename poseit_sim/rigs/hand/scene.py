@@ -150,5 +150,5 @@ def _streaks(
         rng.normal(size=(along, across)), (width * 3 // 2, height * 3 // 2), interpolation=cv2.INTER_CUBIC
     )
     turn = cv2.getRotationMatrix2D((width * 0.75, height * 0.75), degrees, 1)
-    turn[:, 2] -= (width / 4, height / 4)
+    turn = turn - np.array([(0, 0, width / 4), (0, 0, height / 4)])
     return cv2.warpAffine(sheet, turn, (width, height), borderMode=cv2.BORDER_REFLECT)

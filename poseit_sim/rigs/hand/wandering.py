@@ -27,6 +27,10 @@ class Wandering:
         goal: The present `palm_T_object` to work towards.
     """
 
+    goal: np.ndarray
+    _steps_left: int
+    _checked: np.ndarray | None
+
     def __init__(self, first: HandState, posture: Posture, rng: np.random.Generator) -> None:
         self._first, self._posture, self._rng = first.palm_T_object, posture, rng
         thumb, *fingers = transform_points(inverse(first.links[shadow.PALM]), first.biotacs[:, :3, 3])
@@ -61,10 +65,10 @@ class Wandering:
         rng, posture = self._rng, self._posture
         turn = Rotation.from_rotvec(self._next_axis(palm_T_object) * rng.uniform(*posture.turn), degrees=True)
         shifted = self._pivot + rng.normal(0, _SHIFT_SPREAD, 3)
-        self.goal: np.ndarray = transform(shifted, turn) @ transform(-self._pivot) @ self._first
+        self.goal = transform(shifted, turn) @ transform(-self._pivot) @ self._first
         self._wrist = np.radians([rng.uniform(*posture.wrist_flexion), rng.uniform(*posture.wrist_deviation)])
-        self._steps_left: int = round(rng.uniform(*_GOAL_SECONDS) * RATE)
-        self._checked: np.ndarray | None = None
+        self._steps_left = round(rng.uniform(*_GOAL_SECONDS) * RATE)
+        self._checked = None
 
     def _next_axis(self, palm_T_object: np.ndarray) -> np.ndarray:
         reached = Rotation.from_matrix(palm_T_object[:3, :3] @ self._first[:3, :3].T).as_rotvec(degrees=True)
