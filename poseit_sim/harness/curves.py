@@ -18,7 +18,7 @@ from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness import results, runs
 from poseit_sim.harness.checkpoints import load_checkpoint
 from poseit_sim.harness.in_hand.running import PoseRun
-from poseit_sim.harness.metrics import Terms, error_with_interval, paired_gain, with_interval
+from poseit_sim.harness.metrics import Terms, around, error_with_interval, paired_gain, with_interval
 from poseit_sim.harness.splits import Fold, Split, episodes_in, split, with_fewer_episodes
 from poseit_sim.harness.tasks import IN_HAND, Example, Task
 from poseit_sim.harness.training import extract_features, limited_to, predict_folds, targets_of
@@ -198,4 +198,4 @@ class _Scorer:
         half = float(stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains))
         better, worse = means[order]
         gain = paired_gain(better, worse, self._units, half)
-        return scores | {"gain": gain | {"ci95_draws": [gain["mean"] - half, gain["mean"] + half]}}
+        return scores | {"gain": gain | {"ci95_draws": around(gain["mean"], half)}}

@@ -146,7 +146,7 @@ def paired_gain(first: Terms, second: Terms, units: ArrayLike, also_within: floa
     """How far the first score lies above the second, which is on the same examples.
 
     The interval is Student's, from leaving out each unit of sampling in turn, and is never narrower than for
-    independent examples. It is None where some rate rests on one unit alone.
+    independent examples. It is None where some rate rests on one unit alone, or nothing varies.
 
     Args:
         also_within: The half-width of an independent error, which widens the interval.
@@ -158,7 +158,11 @@ def paired_gain(first: Terms, second: Terms, units: ArrayLike, also_within: floa
     by_example = _jackknife_variance(gaps, np.arange(len(groups)))
     variance = max(stdtrit(len(names) - 1, _QUANTILE) ** 2 * by_unit, ndtri(_QUANTILE) ** 2 * by_example)
     half = float(np.sqrt(variance + also_within**2))
-    return {"mean": gaps.mean, "ci95": [gaps.mean - half, gaps.mean + half]}
+    return {"mean": gaps.mean, "ci95": around(gaps.mean, half)}
+
+
+def around(mean: float, half_width: float) -> list[float] | None:
+    return [mean - half_width, mean + half_width] if half_width > _ROUNDING else None
 
 
 def _jackknife_variance(terms: Terms, groups: np.ndarray) -> float:

@@ -84,7 +84,7 @@ def evaluate(
     for name, (about, scored_on, predicted) in _baselines(task, examples, used).items():
         theirs, their_objects = _terms(task, examples, scored_on, predicted)
         baselines[name] = {"about": about, "metrics": _metrics(theirs, their_objects)}
-        if task.name == "slip":
+        if task.name == "slip" and name != "majority":
             baselines[name]["gain"] = paired_gain(
                 own["balanced_accuracy"], theirs["balanced_accuracy"], objects
             )
@@ -182,7 +182,7 @@ def gain_text(gain: Mapping[str, Any], metric: str = "accuracy") -> str:
 
 
 def signed_brackets(interval: Sequence[float] | None, metric: str) -> str:
-    return f"[{', '.join(_signed(end, metric) for end in interval)}]" if interval else "[too few to tell]"
+    return f"[{', '.join(_signed(end, metric) for end in interval)}]" if interval else "[no interval]"
 
 
 def _signed(value: float, metric: str) -> str:
