@@ -193,9 +193,8 @@ class _Scorer:
             each = [draw[name] for draw in draws]
             means.append(Terms(np.mean([terms.hits for terms in each], axis=0), each[0].counts))
             scores[arm] = self.interval(name, means[-1]) | {"draws": [terms.mean for terms in each]}
-        order = slice(None, None, -1 if name in results.ERROR_UNITS else 1)
-        gains = np.subtract(*[scores[arm]["draws"] for arm in scores][order])
+        gains = np.subtract(scores["pretrained"]["draws"], scores["scratch"]["draws"])
         half = float(stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains))
-        better, worse = means[order]
+        better, worse = reversed(means) if name in results.ERROR_UNITS else means
         gain = paired_gain(better, worse, self._units, half)
         return scores | {"gain": gain | {"ci95_draws": around(gain["mean"], half)}}
