@@ -1,4 +1,4 @@
-"""The default model: an ensemble of small networks on physical features."""
+"""The default model of whole grasps: an ensemble of small networks on physical features."""
 
 from collections.abc import Callable
 
@@ -24,13 +24,12 @@ class FeatureNetwork:
 
     Args:
         features: Readings to a vector, with NaN for what is missing.
-        balanced: Weigh both labels equally, for use where their shares will differ from those in training.
     """
 
     thread_safe = True
 
-    def __init__(self, features: Callable[[Readings], np.ndarray], *, balanced: bool) -> None:
-        self._features, self._balanced = features, balanced
+    def __init__(self, features: Callable[[Readings], np.ndarray]) -> None:
+        self._features = features
         self._state: dict[str, np.ndarray] = {}
 
     def features(self, readings: Readings) -> np.ndarray:
@@ -43,10 +42,7 @@ class FeatureNetwork:
             self._state = _initial_state(features, wanted.shape[1], rng)
         weights = {name: weight.requires_grad_() for name, weight in self._weights().items()}
         anchors = {name: weights[name].detach() * pretrained for name in ("linear", "inner", "outer")}
-        inputs, importance = self._standardised(features), torch.ones_like(wanted)
-        if self._balanced:
-            share = wanted.mean(dim=0)
-            importance = 0.5 / torch.where(wanted > 0, share, 1 - share)
+        inputs = self._standardised(features)
         prior = _PRIOR_PER_FEATURE * inputs.shape[1] / (_MEMBERS * wanted.numel())
         optimiser = torch.optim.Adam(weights.values(), _LEARNING_RATE)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)
@@ -56,7 +52,7 @@ class FeatureNetwork:
                 batch = rng.choice(len(inputs), min(_BATCH, len(inputs)), replace=False)
                 logits = _forward(weights, inputs[batch])
                 loss = torch.nn.functional.binary_cross_entropy_with_logits(
-                    logits, wanted[batch].expand_as(logits), importance[batch]
+                    logits, wanted[batch].expand_as(logits)
                 )
                 distance = sum((weights[name] - anchor).square().sum() for name, anchor in anchors.items())
                 optimiser.zero_grad()

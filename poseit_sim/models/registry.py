@@ -23,7 +23,7 @@ def _feature_network(task: str) -> Model:
 
     if task == "stability":
         return StabilityNetwork()
-    return FeatureNetwork(grasp_features, balanced=False)
+    return FeatureNetwork(grasp_features)
 
 
 def _first_frame(task: str) -> Model:

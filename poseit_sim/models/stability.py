@@ -19,7 +19,7 @@ class StabilityNetwork:
     thread_safe = True
 
     def __init__(self) -> None:
-        self._network = FeatureNetwork(self.features, balanced=False)
+        self._network = FeatureNetwork(self.features)
         self._gripper = Gripper(0.0, np.zeros(3), 0.0)
 
     def features(self, readings: Readings) -> np.ndarray:
