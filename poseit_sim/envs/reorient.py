@@ -67,8 +67,9 @@ class ReorientEnv(RigEnv):
 
     ## Reward
 
-    Each step earns the fall in `angle_error` + `position_error` / 0.1 m, while the object touches the hand.
-    Reaching the goal adds 1, and a drop -1. Poses are in the palm's frame, so the wrist alone earns nothing.
+    Each step earns the fall in `angle_error` + `position_error` / 0.1 m, since two BioTacs last held the
+    object. A step without that grip earns nothing, so a drop costs only its -1, however the object tumbles.
+    Reaching the goal adds 1. Poses are in the palm's frame, so the wrist alone earns nothing.
 
     ## Start
 
@@ -118,6 +119,7 @@ class ReorientEnv(RigEnv):
         self._readings.begin(self._rig.start, self._rig.state, self.np_random)
         self._picture_camera: HandCamera | None = None
         self._steps = self._steps_falling = 0
+        self._gripped_distance = self._distance()
         self._running = True
         self._play()
         return self._observe(), self._info()
@@ -125,7 +127,7 @@ class ReorientEnv(RigEnv):
     def step(self, action: Any) -> StepResult:
         command = clipped_action(action, len(shadow.MOVING), "the joints' targets")
         self._require_running()
-        targets, distance = shadow.LOW.copy(), self._distance()
+        targets = shadow.LOW.copy()
         targets[shadow.MOVING] = _MIDDLE + command * _HALF_RANGE
         try:
             touched = len(self.rig.step(targets).touched) > 0
@@ -135,8 +137,10 @@ class ReorientEnv(RigEnv):
         self._steps_falling = 0 if touched else self._steps_falling + 1
         self._play()
         info = self._info()
-        reward = (distance - self._distance()) * touched
-        reward += _SUCCESS_REWARD * info["is_success"] + DROP_REWARD * info["dropped"]
+        reward = _SUCCESS_REWARD * info["is_success"] + DROP_REWARD * info["dropped"]
+        if is_gripped(self.rig.state):
+            before, self._gripped_distance = self._gripped_distance, self._distance()
+            reward += before - self._gripped_distance
         ended = info["is_success"] or info["dropped"]
         return self._finish_step(reward, ended, not ended and self._steps >= self.max_steps)
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class ObjectSet:
         ycb_textures: `fetched` for what `poseit-sim assets fetch` downloaded, which must cover the set, or a
             folder in YCB's layout, which textures the scans that it holds. Without it scans have one colour.
         for_jaws: Whether to refuse a mesh file that the gripper cannot grasp.
+        aliases: Further names for catalogue objects.
 
     Attributes:
         names: The members. `procedural` stands for its whole family. A mesh file is named by its stem, with
@@ -51,12 +52,13 @@ class ObjectSet:
         mesh_unit: str | None = None,
         ycb_textures: str | Path | None = None,
         for_jaws: bool = True,
+        aliases: Mapping[str, str] | None = None,
     ) -> None:
         if mesh_unit not in (None, *METRES_PER_UNIT):
             raise unknown_choice("mesh_unit", mesh_unit, METRES_PER_UNIT)
-        self._mesh_unit, self._for_jaws = mesh_unit, for_jaws
+        self._mesh_unit, self._for_jaws, self._aliases = mesh_unit, for_jaws, aliases or {}
         self._cache = _new_cache()
-        entries = [_members(entry) for entry in _entries(objects)]
+        entries = [_members(self._unaliased(entry)) for entry in _entries(objects)]
         members = list(dict.fromkeys(member for entry in entries for member in entry))
         if not members:
             raise InputError("No objects were given. Name poseit, ycb, procedural, an object or a mesh file.")
@@ -95,10 +97,13 @@ class ObjectSet:
 
     def get(self, name: str | Path) -> GraspObject:
         """A member by its name, any other catalogue object, or a mesh file, named with its hash."""
-        source = self._files.get(str(name)) or _resolve(name, tuple(self._files))
+        source = self._files.get(str(name)) or _resolve(self._unaliased(name), tuple(self._files))
         if source not in self._cache:
             self._cache[source] = self._load(source)
         return self._cache[source]
+
+    def _unaliased(self, name: str | Path) -> str | Path:
+        return self._aliases.get(name, name) if isinstance(name, str) else name
 
     def _load(self, source: str | Path) -> GraspObject:
         if isinstance(source, Path):

@@ -43,7 +43,12 @@ def test_opening_the_hand_drops_the_object():
     total, terminated, _, last = play(env, lambda seen: np.r_[-np.ones(17), seen["targets"][17:]], 0, 60)
     assert terminated
     assert last["dropped"]
-    assert total < -0.8
+    assert total == pytest.approx(-1, abs=0.15)
+
+
+def test_the_releases_names_are_understood():
+    env = gym.make("ObjectInHand-Reorient-v0", objects="pear, sugar", sensors=())
+    assert env.reset(seed=0, options={"object": "pear"})[1]["object"] == "016_pear"
 
 
 def test_options_fix_the_start(env):

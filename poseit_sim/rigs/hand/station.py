@@ -22,7 +22,11 @@ class HandStation:
     def __init__(self, settings: HandSettings) -> None:
         self.settings = settings
         self.objects = ObjectSet(
-            settings.objects, mesh_unit=settings.mesh_unit, ycb_textures=settings.ycb_textures, for_jaws=False
+            settings.objects,
+            mesh_unit=settings.mesh_unit,
+            ycb_textures=settings.ycb_textures,
+            for_jaws=False,
+            aliases=PAPER_OBJECTS,
         )
         self.biotac = load_preset(settings.biotac.preset)
         self.world = make_world()
