@@ -18,6 +18,7 @@ from poseit_sim.errors import InputError, require_within
 from poseit_sim.harness import results, runs
 from poseit_sim.harness.checkpoints import load_checkpoint
 from poseit_sim.harness.in_hand.running import PoseRun
+from poseit_sim.harness.in_hand.scores import at_origins, origins_of
 from poseit_sim.harness.metrics import Terms, around, error_with_interval, paired_gain, with_interval
 from poseit_sim.harness.splits import Fold, Split, episodes_in, split, with_fewer_episodes
 from poseit_sim.harness.tasks import IN_HAND, Example, Task
@@ -162,16 +163,18 @@ class _Scorer:
     def __init__(self, task: Task, examples: Sequence[Example], used: Split) -> None:
         self._task, self._weights = task, used.weights
         self._targets = targets_of(examples)[used.scored]
+        self._placed: Callable[[np.ndarray], np.ndarray] = np.asarray
         distinct, self._groups = np.unique(used.scored, return_inverse=True)
         self._units = np.array([examples[at].object for at in distinct])
         self._strata = np.ones((len(distinct), 1))
         if task.name == IN_HAND:
+            self._placed = partial(at_origins, origins=origins_of([examples[at] for at in used.scored]))
             # Objects count equally, however many frames each has.
             self._strata = 1.0 * (self._units[:, None] == np.unique(self._units))
             self._units = np.array([examples[at].episode.name for at in distinct])
 
     def terms(self, predictions: np.ndarray) -> dict[str, Terms]:
-        measured = self._task.measure(self._targets, predictions, self._weights)
+        measured = self._task.measure(self._placed(self._targets), self._placed(predictions), self._weights)
         summed = {
             name: measured[name].summed(self._groups, self._weights) for name in _METRICS if name in measured
         }

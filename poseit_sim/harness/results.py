@@ -74,7 +74,11 @@ def evaluate(
     }
     if isinstance(predictions, Estimates):
         leaks = used.protocol == LEAKING
-        authors = leaks and all(AUTHORS_TRAIN in example.episode for example in examples)
+        # The other layouts have the tracker's poses, before the authors refined them.
+        authors = leaks and all(
+            AUTHORS_TRAIN in each.episode and each.episode.meta.get("layout") == "finetune"
+            for each in examples
+        )
         return (
             test | {"leaks": leaks, "authors_split": authors} | Scorer(examples, used).evaluate(predictions)
         )

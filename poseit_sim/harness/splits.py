@@ -230,10 +230,17 @@ def split(task: str, examples: Sequence[Example], protocol: str | None = None, b
 
 
 def with_fewer_episodes(examples: Sequence[Example], fold: Fold, episodes: int, seed: int) -> Fold:
-    """A draw from the training side. For one seed, a smaller draw is part of every larger one."""
+    """A draw from the training side. For one seed, a smaller draw is part of every larger one.
+
+    If the draw leaves nothing to validate or nothing else, its last episode validates.
+    """
     names = [examples[at].episode.name for at in fold.train]
-    kept = fold.train[_among(names, _shuffled(names, f"{seed}/")[:episodes])]
-    return Fold(kept, fold.test, np.intersect1d(fold.validation, kept))
+    drawn = _shuffled(names, f"{seed}/")[:episodes]
+    kept = fold.train[_among(names, drawn)]
+    validation = np.intersect1d(fold.validation, kept)
+    if len(fold.validation) and len(drawn) > 1 and len(validation) in (0, len(kept)):
+        validation = fold.train[_among(names, drawn[-1:])]
+    return Fold(kept, fold.test, validation)
 
 
 def episodes_in(examples: Iterable[Example]) -> int:

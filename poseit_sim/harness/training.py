@@ -84,8 +84,8 @@ def require_sides_to_validate(folds: Sequence[Fold]) -> None:
         if not train or not validation:
             raise InputError(
                 f"The model needs examples to train and to validate, and a fold has {train} and "
-                f"{validation}. Use strict-objects with three or more objects, or for in-hand-pose three or "
-                "more sequences of each, and enough --train-episodes."
+                f"{validation}. That takes --train-episodes of two or more, and three or more objects under "
+                "strict-objects, or three or more sequences of each under sequences."
             )
 
 

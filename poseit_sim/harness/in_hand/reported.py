@@ -9,7 +9,10 @@ from poseit_sim.models.registry import paper_models
 
 SOURCE = "PoseFusion: Robust Object-in-Hand Pose Estimation with SelectLSTM (2023)"
 MODELS = paper_models(IN_HAND)
-NOT_COMPARABLE = "Not a full run on the authors' split of ObjectInHand, so not comparable with the paper"
+NOT_COMPARABLE = (
+    "This is not comparable with the paper, which takes the full budget, the protocol frames, and 99% of "
+    "each object's frames of the finetune download"
+)
 METRICS = ("position_error", "angular_error")
 # Each object's frames in the authors' split files, then Table I's centimetres and radians for MODELS.
 _TABLE_I = {
@@ -21,7 +24,7 @@ _TABLE_I = {
     "033_spatula": (2984, (2.6, 2.1, 1.6, 1.4), (0.614, 0.34, 0.431, 0.264)),
     "065-f_cups": (7014, (0.9, 0.8, 0.6, 0.5), (0.228, 0.131, 0.122, 0.099)),
 }
-FRAMES = sum(frames for frames, _, _ in _TABLE_I.values())
+_LEAST_SHARE = 0.99
 # Model -> object -> metric -> metres or radians.
 ERRORS = {
     model: {
@@ -33,12 +36,15 @@ ERRORS = {
 
 
 def is_comparable(result: Mapping[str, Any]) -> bool:
-    """Whether a result is a full run, on the authors' own split of the whole release."""
+    """Whether a result is a full run, on the authors' own split and poses. Each object is a fold."""
     run = result["origin"], result["task"], result["protocol"], result["budget"]
     return (
         run == ("recorded", IN_HAND, LEAKING, "full")
-        and (result["frames"], result["objects"]) == (FRAMES, len(_TABLE_I))
         and result["authors_split"]
+        and all(
+            name in _TABLE_I and fold["train"] + fold["test"] >= _LEAST_SHARE * _TABLE_I[name][0]
+            for name, fold in zip(result["by_object"], result["split"]["folds"], strict=False)
+        )
         and not result["train_episodes"]
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from poseit_sim.corpus.in_hand import REGION_METRES
 from poseit_sim.harness.in_hand.readings import block_sides, frames_by_episode
@@ -30,7 +31,7 @@ class Scorer:
     def __init__(self, examples: Sequence[Example], used: Split) -> None:
         self._examples, self._used = examples, used
         rows = [examples[at] for at in used.scored]
-        self._truth = targets_of(rows)
+        self._truth, self._origins = targets_of(rows), origins_of(rows)
         self._frames = frames_by_episode(examples, used.scored)
         self._sequences = np.array([row.episode.name for row in rows])
         self._scenarios = np.array([str(row.episode.meta.get("scenario", "unknown")) for row in rows])
@@ -83,7 +84,9 @@ class Scorer:
         return self._paper_errors(poses) | {"add": add, "add_s": add_s}
 
     def _paper_errors(self, poses: np.ndarray) -> _Errors:
-        measured = pose_errors(self._truth, poses, self._used.weights)
+        measured = pose_errors(
+            *(at_origins(each, self._origins) for each in (self._truth, poses)), self._used.weights
+        )
         return {name: terms.hits[:, 0] for name, terms in measured.items()}
 
     def _summary(self, errors: _Errors) -> dict[str, Any]:
@@ -152,6 +155,15 @@ class Scorer:
                 for stage in np.unique(stages)
             ],
         }
+
+
+def origins_of(rows: Sequence[Example]) -> np.ndarray:
+    """Where on our mesh positions are compared. For a recording it is the origin of its authors' poses."""
+    return np.array([row.episode.meta.get("pose_origin", (0, 0, 0)) for row in rows], float)
+
+
+def at_origins(poses: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    return np.c_[poses[:, :3] + Rotation.from_quat(poses[:, 3:]).apply(origins), poses[:, 3:]]
 
 
 def _means(errors: _Errors, rows: np.ndarray) -> dict[str, float] | None:

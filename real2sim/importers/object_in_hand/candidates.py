@@ -38,11 +38,21 @@ def candidate_frames(
             f"{registration.residual * 1000:.1f} mm from ours, and its size is {resized * 1000:.0f} mm off."
         )
     frames = {"mesh": registration.theirs_T_ours}
-    frames["transform_pose"] = cloud_T_object = repository.transform_pose(folder.name) @ frames["mesh"]
+    frames["transform_pose"] = moved = repository.transform_pose(folder.name) @ frames["mesh"]
     if (calibration := folder.config / f"sensor1_object_{folder.name}.yaml").is_file():
+        sensor_T_cloud = read_pose(calibration)
+        cloud_T_object: np.ndarray | None = moved
         if (cloud := folder.config / f"merged_cloud_{folder.name}.ply").is_file():
-            cloud_T_object = register_points(_read_cloud(cloud), ours, cloud_T_object)
-        frames["sensor"] = read_pose(calibration) @ cloud_T_object
+            # Whether their matrix leads to the cloud's frame or to the tracker's is not published.
+            guesses = np.array([moved, np.linalg.inv(sensor_T_cloud) @ moved])
+            cloud_T_object = register_points(_read_cloud(cloud), ours, guesses)
+        if cloud_T_object is None:
+            raise InputError(
+                f"Cannot tell which way round the {folder.name} lies in {cloud}: several turns fit it, and "
+                "transform_pose.npy suggests none of them. Import the finetune folders without config, or "
+                "leave this object out of --objects."
+            )
+        frames["sensor"] = sensor_T_cloud @ cloud_T_object
     return frames, registration
 
 

@@ -165,11 +165,14 @@ def _pictures(
             millimetres = _decode(folder / files["depth"], cv2.IMREAD_UNCHANGED)
             if (millimetres.dtype, millimetres.ndim) != (np.uint16, 2):
                 raise ValueError(f"{files['depth']} is not a 16-bit grey image")
-            mask = _decode(folder / files["mask"], cv2.IMREAD_ANYDEPTH) if "mask" in files else None
         except ValueError as error:
             yield str(error)
-        else:
-            yield Picture(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), millimetres / np.float32(1000), mask)
+            continue
+        mask = None
+        # No published code reads the masks, so an odd one costs its sequence only that stream.
+        with suppress(KeyError, ValueError):
+            mask = _decode(folder / files["mask"], cv2.IMREAD_ANYDEPTH)
+        yield Picture(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), millimetres / np.float32(1000), mask)
 
 
 def _decode(path: Path, flags: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from poseit_sim.frames import transform_points
+from poseit_sim.frames import angle_between, transform_points
 from poseit_sim.mesh import Mesh
 from poseit_sim.objects.surface_points import spread_points
 
@@ -44,14 +44,19 @@ def register_mesh(theirs: Mesh, ours: Mesh) -> Registration:
     return fits[0]
 
 
-def register_points(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> np.ndarray:
-    """``theirs_T_ours`` for (N, 3) points. It is ``expected`` itself unless another fits clearly better.
+def register_points(points: np.ndarray, ours: Mesh, guesses: np.ndarray) -> np.ndarray | None:
+    """``theirs_T_ours`` for (N, 3) points, given (G, 4, 4) guesses of it.
 
-    A fresh fit of a round object would only add an arbitrary spin to a right guess.
+    It is the best guess itself unless another fits clearly better: a fresh fit of a round object would only
+    add an arbitrary spin. It is None if several turns fit alike, and none is near that guess.
     """
+    residuals = _icp(*_shuffled(points, ours), np.linalg.inv(guesses), *_FINE[:2], 0)[1]
+    expected = guesses[residuals.argmin()]
     best = _alike_fits(points, ours, expected[:3, :3])[0]
-    as_expected = _icp(*_shuffled(points, ours), np.linalg.inv(expected)[None], *_FINE[:2], 0)[1][0]
-    return expected if as_expected < best.residual + _PROMISING_METRES else best.theirs_T_ours
+    if residuals.min() < best.residual + _PROMISING_METRES:
+        return expected
+    near = angle_between(best.theirs_T_ours, expected) < _DISTINCT_RADIANS
+    return best.theirs_T_ours if near or best.settled_by == "shape" else None
 
 
 def _alike_fits(points: np.ndarray, ours: Mesh, expected: np.ndarray) -> list[Registration]:

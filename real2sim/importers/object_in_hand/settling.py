@@ -44,7 +44,8 @@ def settle_object(
     if folder.frames and len(trained := repository.training_frames(folder.name)) == max(folder.frames) + 1:
         authors_train = trained
     points = object_points(spread_points(ours).points.T)
-    meta = {"object": PAPER_OBJECTS[folder.name], "scenario": "unknown", "pose_frame": chosen}
+    meta: dict[str, Any] = {"object": PAPER_OBJECTS[folder.name], "scenario": "unknown", "pose_frame": chosen}
+    meta["pose_origin"] = np.linalg.inv(frames[chosen])[:3, 3].round(5).tolist()
     settled = [Settled(recording, frames[chosen], points, authors_train, meta) for recording in recordings]
     return settled, {
         "pose_frame": chosen,

@@ -11,12 +11,11 @@ from poseit_sim.cli.main import main
 from poseit_sim.corpus import Stream
 from poseit_sim.errors import InputError
 from poseit_sim.harness import bench, describe, pretrain, score
-from poseit_sim.harness.in_hand import reported
 from poseit_sim.harness.in_hand.readings import no_contact, sensed, white_block
 from poseit_sim.harness.leaderboard import write_leaderboard
 from poseit_sim.harness.metrics import Terms, error_with_interval
 from poseit_sim.harness.runs import open_examples
-from poseit_sim.harness.splits import split
+from poseit_sim.harness.splits import split, with_fewer_episodes
 
 TASK = "in-hand-pose"
 GIVEN = []
@@ -65,7 +64,14 @@ def test_sequences_are_held_out_whole_whichever_objects_are_run(sequences):
 def test_frames_follow_the_authors_split_where_it_is_stored(sequences, build_in_hand):
     assert [len(sides(sequences, "frames")[0][role]) for role in ("train", "test")] == [28, 20]
     flags = {"authors_train": Stream(np.arange(6) / 30, np.arange(6) % 3 > 0)}
-    theirs = build_in_hand(lambda each: replace(each, streams=each.streams | flags), episodes=2)
+    theirs, unrefined = (
+        build_in_hand(
+            lambda each, meta=meta: replace(each, streams=each.streams | flags, meta=each.meta | meta),
+            episodes=2,
+        )
+        for meta in ({"layout": "finetune"}, {"layout": "extracted"})
+    )
+    assert not bench(TASK, unrefined, model="mean-pose", protocol="frames", progress=False)["authors_split"]
     assert [each.frame for each in sides(theirs, "frames")[0]["test"]] == [0, 3]
     result = bench(TASK, theirs, model="mean-pose", protocol="frames", progress=False)
     assert (result["leaks"], result["authors_split"], "LEAKS" in describe(result)) == (True, True, True)
@@ -143,8 +149,9 @@ def test_bench_splits_score_and_the_leaderboard_agree(sequences, tmp_path):
 
     scored(sequences, tmp_path, lambda each: each.target, name="exact", out=out / "exact")
     release = {"origin": "recorded", "protocol": "frames", "leaks": True, "authors_split": True}
-    release |= {"model": "select-lstm", "objects": 7, "frames": reported.FRAMES}
-    for name, change in (("whole", release), ("part", release | {"frames": 9000, "budget": "quick"})):
+    release |= {"model": "select-lstm", "by_object": {"016_pear": result["by_object"]["016_pear"]}}
+    for name, tested in (("whole", 1890), ("part", 1800)):
+        change = release | {"split": {"digest": name, "folds": [{"train": 2842, "test": tested}]}}
         (out / name).mkdir()
         (out / name / "result.json").write_text(json.dumps(result | change))
     write_leaderboard(out, tmp_path / "site")
@@ -152,6 +159,27 @@ def test_bench_splits_score_and_the_leaderboard_agree(sequences, tmp_path):
     assert simulated.index("| 1 | exact | 0.00") < simulated.index("| 2 | mean-pose")
     assert [part.count("| 0.132 |") for part in (recorded, simulated, paper)] == [1, 0, 1]
     assert (recorded.count("LEAKS"), recorded.count("not comparable with the paper")) == (2, 1)
+
+
+def test_a_recordings_position_is_measured_at_its_authors_origin(build_in_hand, tmp_path):
+    origin, turn = np.array([0, 0.1, 0]), Rotation.from_rotvec([0.2, 0, 0])
+    corpus = build_in_hand(lambda each: replace(each, meta=each.meta | {"pose_origin": origin}), 8, 2)
+
+    def turned_about_it(example):
+        true = Rotation.from_quat(example.target[3:])
+        return [*example.target[:3] + true.apply(origin - turn.apply(origin)), *(true * turn).as_quat()]
+
+    errors = scored(corpus, tmp_path, turned_about_it)["metrics"]
+    assert (errors["position_error"]["mean"], errors["angular_error"]["mean"]) == pytest.approx(
+        (0, 0.2), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_draw_of_two_sequences_trains_on_one_and_validates_on_the_other(sequences, seed):
+    examples = open_examples(TASK, sequences, None)[2]
+    fold = with_fewer_episodes(examples, split(TASK, examples).folds[0], 2, seed)
+    assert (len(fold.train), len(fold.validation)) == (12, 6)
 
 
 def test_bad_input_gets_a_message(sequences, build_in_hand, tmp_path):

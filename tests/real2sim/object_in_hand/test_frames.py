@@ -66,8 +66,20 @@ def test_colour_tells_the_back_of_the_mustard_from_its_front(real_data):
 def test_a_cloud_keeps_a_right_guess_and_overrules_a_wrong_one(release):
     ours, truth = release.scan("cleanser"), MESH_T_SCAN["cleanser"]
     cloud = spread_points(moved(rescanned(ours), truth)).points.T
-    assert np.array_equal(register_points(cloud, ours, truth), truth)
-    assert apart(ours, register_points(cloud, ours, np.eye(4)), truth) < 0.004
+    assert np.array_equal(register_points(cloud, ours, np.array([np.eye(4), truth])), truth)
+    assert apart(ours, register_points(cloud, ours, (transform((0.01, 0, 0)) @ truth)[None]), truth) < 0.004
+
+
+def test_a_noisy_box_is_not_turned_by_guesswork(release):
+    ours, truth = release.scan("sugar"), MESH_T_SCAN["sugar"]
+    cloud = spread_points(moved(ours, truth)).points.T
+    cloud = cloud + np.random.default_rng(0).normal(0, 0.002, cloud.shape)
+    wrong, near = (
+        transform(rotation=Rotation.from_euler("z", 2.4)) @ truth,
+        transform((0.004, 0.004, 0.003)) @ truth,
+    )
+    assert register_points(cloud, ours, wrong[None]) is None
+    assert apart(ours, register_points(cloud, ours, np.array([wrong, near])), truth) < 0.004
 
 
 @pytest.mark.parametrize("name", ["cleanser", "cracker", "pear", "sugar"])

@@ -13,6 +13,7 @@ from poseit_sim.frames import from_xyz_xyzw, transform_points
 from poseit_sim.sensors.camera import Camera
 from real2sim.cli import main
 from real2sim.importers.object_in_hand.release import FRAME_COUNTS, Repository
+from real2sim.importers.object_in_hand.stand_in.rig import MESH_T_SCAN
 from real2sim.importers.object_in_hand.transforms import read_fixed_frames
 
 ALWAYS = {"rgb", "depth", "electrodes", "fingertips", "camera_T_hand", "hand_T_object", "object_points"}
@@ -50,6 +51,12 @@ def test_poses_come_back_in_our_frames(release, layout):
         assert episode["rgb"].times == pytest.approx(truth["rgb"].times, abs=1e-6)
         assert np.array_equal(episode["object_points"][0], truth["object_points"][0])
         assert_same_poses(episode, truth)
+
+
+def test_the_origin_of_the_authors_poses_is_kept(release):
+    episode = release.imported("finetune")[0][0]
+    origin = transform_points(MESH_T_SCAN["sugar"], np.array(episode.meta["pose_origin"]))
+    assert origin == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize("layout", ["finetune", "bag"])

@@ -153,6 +153,12 @@ def test_damaged_frames_are_dropped_and_a_misplaced_hand_costs_its_sequence(rele
     assert "sugar-00007: The object is 0." in corpus.failures[0].reason
 
 
+def test_an_odd_mask_costs_only_its_sequences_masks(release, sugar, tmp_path):
+    (sugar / "mask_2.png").write_bytes(b"")
+    corpus, found = release.run(tmp_path, tmp_path / "out")
+    assert (["mask" in episode for episode in corpus], found["sugar"]["frames_dropped"]) == ([False, True], 0)
+
+
 def test_the_split_is_not_applied_to_a_folder_of_another_length(release, sugar, tmp_path):
     for file in sugar.glob("*_13.*"):
         file.unlink()
