@@ -19,7 +19,6 @@ from urllib.parse import urlsplit
 
 import cloudpickle
 
-from poseit_sim.corpus.files import from_extra
 from poseit_sim.corpus.workers import (
     ONE_THREAD,
     QUEUED_PER_WORKER,
@@ -30,6 +29,7 @@ from poseit_sim.corpus.workers import (
     worker_count,
 )
 from poseit_sim.errors import InputError, PoseItError
+from poseit_sim.extras import from_extra
 
 _RETRIES = 8
 _CONNECT_SECONDS = 10

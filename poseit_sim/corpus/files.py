@@ -3,10 +3,8 @@
 import os
 import platform
 from contextlib import suppress
-from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 from poseit_sim.errors import InputError, PoseItError
 
@@ -29,15 +27,6 @@ def installed_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
     return versions
-
-
-def from_extra(module: str, extra: str) -> Any:
-    try:
-        return import_module(module)
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f'{error.name} is not installed. In poseit-sim\'s folder, run: pip install ".[{extra}]"'
-        ) from error
 
 
 def require_new_file(path: Path) -> None:

@@ -2,18 +2,17 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poseit_sim.corpus import Corpus, Episode, Stream, build_corpus
+from poseit_sim.corpus import Corpus, Episode, Stream
 from poseit_sim.corpus.fitted import Fitted
 from poseit_sim.corpus.in_hand import JOINT_NAMES, object_points
 from poseit_sim.errors import PoseItError, require_within
 from poseit_sim.frames import to_xyz_xyzw
-from poseit_sim.render.runtime import set_threads
+from poseit_sim.generation.building import build_simulated
 from poseit_sim.rigs.hand import shadow
 from poseit_sim.rigs.hand.handling import hand_over, handle, turns
 from poseit_sim.rigs.hand.operator import Operator
@@ -145,17 +144,13 @@ def generate_in_hand(
 ) -> Corpus:
     """Write a corpus, or resume or extend one that has the same settings and seed."""
     source = InHandEpisodes(settings or InHandSettings(), seed)
-    return build_corpus(
+    return build_simulated(
         out,
-        origin="simulated",
-        settings=source.identity,
-        seed=seed,
-        episodes=episodes,
-        make_episode=source,
+        episodes,
+        source,
         workers=workers,
-        lossless=source.settings.lossless,
-        initializer=partial(set_threads, 1),
-        joint_names=JOINT_NAMES,
-        shard=shard,
         progress=progress,
+        shard=shard,
+        lossless=source.settings.lossless,
+        joint_names=JOINT_NAMES,
     )

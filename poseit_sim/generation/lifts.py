@@ -1,15 +1,14 @@
 """Short tactile clips of lifts, like those of recorded slip datasets. Nothing after the lift is simulated."""
 
 from dataclasses import dataclass, field, fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poseit_sim.corpus import Corpus, Episode, Stream, build_corpus
+from poseit_sim.corpus import Corpus, Episode, Stream
 from poseit_sim.errors import require_within
-from poseit_sim.render.runtime import set_threads
+from poseit_sim.generation.building import build_simulated
 from poseit_sim.rigs import arm, unsteady
 from poseit_sim.rigs.motions import PACING_LIMITS, Timing
 from poseit_sim.rigs.sampling import Fixed, Sampling, with_force
@@ -147,15 +146,4 @@ def generate_lifts(
 ) -> Corpus:
     """Write a corpus, or resume or extend one that has the same settings and seed."""
     source = LiftEpisodes(settings or LiftSettings(), seed)
-    return build_corpus(
-        out,
-        origin="simulated",
-        settings=source.identity,
-        seed=seed,
-        episodes=episodes,
-        make_episode=source,
-        workers=workers,
-        initializer=partial(set_threads, 1),
-        progress=progress,
-        shard=shard,
-    )
+    return build_simulated(out, episodes, source, workers=workers, progress=progress, shard=shard)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from poseit_sim.corpus import Corpus, Episode, Stream, build_corpus
+from poseit_sim.corpus import Corpus, Episode, Stream
 from poseit_sim.errors import require_within
+from poseit_sim.generation.building import build_simulated
 from poseit_sim.generation.settings import PoseItSettings
 from poseit_sim.generation.streams import image_streams, numeric_streams
-from poseit_sim.render.runtime import set_threads
 from poseit_sim.rigs import arm
 from poseit_sim.rigs.cycle import PHASES, Cycle
 from poseit_sim.rigs.sampling import FIRM_FORCE, LIGHT_FORCES, Fixed, with_force
@@ -95,17 +95,13 @@ def generate_poseit(
 ) -> Corpus:
     """Write a corpus, or resume or extend one that has the same settings and seed."""
     source = PoseItEpisodes(settings or PoseItSettings(), seed)
-    return build_corpus(
+    return build_simulated(
         out,
-        origin="simulated",
-        settings=source.identity,
-        seed=seed,
-        episodes=episodes,
-        make_episode=source,
+        episodes,
+        source,
         workers=workers,
-        lossless=source.settings.recording.lossless,
-        initializer=partial(set_threads, 1),
-        joint_names=arm.JOINT_NAMES,
-        shard=shard,
         progress=progress,
+        shard=shard,
+        lossless=source.settings.recording.lossless,
+        joint_names=arm.JOINT_NAMES,
     )

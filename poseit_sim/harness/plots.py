@@ -126,7 +126,7 @@ def histograms(panels: Mapping[str, Sequence[Sequence[Any]]], names: Sequence[st
             axes, pooled = figure.add_subplot(rows, columns, place), np.concatenate(samples)
             if pooled.dtype.kind == "U":
                 words = np.unique(pooled)
-                samples = [np.searchsorted(words, sample) for sample in samples]
+                samples = [np.searchsorted(words, sample).tolist() for sample in samples]
                 axes.set_xticks(range(len(words)), map(_label, words))
                 style: dict[str, Any] = {"bins": np.arange(len(words) + 1) - 0.5}
             else:

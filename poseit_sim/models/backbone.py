@@ -8,6 +8,7 @@ import torch
 from safetensors import SafetensorError
 
 from poseit_sim.errors import InputError
+from poseit_sim.extras import from_extra
 from poseit_sim.models.hardware import Hardware
 
 # A few frames' activations stay in a processor's cache.
@@ -58,13 +59,7 @@ class Backbone:
 
 def _load(name: str) -> tuple[Any, dict[str, Any], bool]:
     """The model, its image settings, and whether any pooling layer that it has is trained."""
-    try:
-        import transformers
-    except ImportError as error:
-        raise InputError(
-            "The paper's models need transformers. Install the extra `paper`: in poseit-sim's folder, "
-            "run `pip install '.[paper]'`."
-        ) from error
+    transformers = from_extra("transformers", "paper")
     # It would otherwise report the classifier's weights, which are left out on purpose.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

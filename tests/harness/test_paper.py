@@ -195,7 +195,7 @@ def test_bad_arguments_get_a_message(cycles, build, backbone, tmp_path, monkeypa
         with pytest.raises(InputError, match=message):
             run(corpus, folder, **options)
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(InputError, match="extra `paper`"):
+    with pytest.raises(InputError, match=r"transformers is not installed.*\[paper\]"):
         run(cycles, backbone)
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from poseit_sim.corpus.episode import TRUTH_PREFIX
 from poseit_sim.corpus.export.moments import Moments
 from poseit_sim.corpus.export.steps import Steps, Table, new_folder
-from poseit_sim.corpus.files import from_extra
 from poseit_sim.corpus.reading import Corpus
+from poseit_sim.extras import from_extra
 
 _DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _FILES_PER_CHUNK = 1000

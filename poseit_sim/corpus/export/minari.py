@@ -14,11 +14,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from poseit_sim.corpus.episode import TRUTH_PREFIX
 from poseit_sim.corpus.export.steps import Steps, Table, new_folder
-from poseit_sim.corpus.files import from_extra
 from poseit_sim.corpus.reading import Corpus
 from poseit_sim.corpus.recording import ACTION
 from poseit_sim.corpus.spaces import widest_box
 from poseit_sim.errors import InputError
+from poseit_sim.extras import from_extra
 
 _UNNAMED = {"observations": "observation", "actions": ACTION}
 

@@ -84,9 +84,8 @@ class Scorer:
         return self._paper_errors(poses) | {"add": add, "add_s": add_s}
 
     def _paper_errors(self, poses: np.ndarray) -> _Errors:
-        measured = pose_errors(
-            *(at_origins(each, self._origins) for each in (self._truth, poses)), self._used.weights
-        )
+        truth, poses = (at_origins(each, self._origins) for each in (self._truth, poses))
+        measured = pose_errors(truth, poses, self._used.weights)
         return {name: terms.hits[:, 0] for name, terms in measured.items()}
 
     def _summary(self, errors: _Errors) -> dict[str, Any]:

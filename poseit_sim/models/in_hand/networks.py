@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from poseit_sim.errors import InputError
+from poseit_sim.extras import from_extra
 
 FEATURES = 128
 ESTIMATORS = ("tactile", "vision", "fusion")
@@ -22,19 +22,15 @@ class TactileGraph(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        try:
-            from torch_geometric.nn import GCNConv, NNConv
-            from torch_geometric.nn.conv.gcn_conv import gcn_norm
-        except ImportError as error:
-            raise InputError("The paper's models need the extra: pip install 'poseit-sim[paper]'.") from error
+        graphs = from_extra("torch_geometric.nn", "paper")
         inward = torch.tensor([list(range(_FINGERS)), [_FINGERS] * _FINGERS])
         self.register_buffer("edges", torch.cat([inward, inward.flip(0)], dim=1))
         # Normalised once, since the graph never changes.
-        looped_edges, looped_weights = gcn_norm(self.edges, num_nodes=_NODES)
+        looped_edges, looped_weights = graphs.conv.gcn_conv.gcn_norm(self.edges, num_nodes=_NODES)
         self.register_buffer("looped_edges", looped_edges)
         self.register_buffer("looped_weights", looped_weights)
-        self.gather = NNConv(7, 128, _perceptron(_ELECTRODES, 128, 7 * 128))
-        self.spread = GCNConv(128, 256, normalize=False)
+        self.gather = graphs.NNConv(7, 128, _perceptron(_ELECTRODES, 128, 7 * 128))
+        self.spread = graphs.GCNConv(128, 256, normalize=False)
         self.dense = _perceptron(_NODES * 256, 512, 256, FEATURES)
 
     def forward(self, nodes: torch.Tensor, electrodes: torch.Tensor) -> torch.Tensor:
