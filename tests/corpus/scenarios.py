@@ -212,4 +212,6 @@ def wait_for(condition, seconds=240):
 
 
 if __name__ == "__main__":
+    # A shell's background job, and so a CI run, may inherit an ignored Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     globals()[sys.argv[1]](*sys.argv[2:])
