@@ -62,7 +62,7 @@ def time_opening(corpus):
 def time_reading(corpus, stream):
     clips = ClipDataset(corpus, stream)
     for name, loader in {
-        "ClipDataset.loader": clips.loader(BATCH, workers=2),
+        "DataLoader": DataLoader(clips, BATCH, shuffle=True),
         "DataLoader(num_workers=2)": DataLoader(clips, BATCH, shuffle=True, num_workers=2),
     }.items():
         clock, cpu = least_seconds(lambda loader=loader: sum(1 for _ in loader))

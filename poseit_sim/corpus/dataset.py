@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import BatchSampler, DataLoader, Dataset, RandomSampler, default_collate
+from torch.utils.data import Dataset
 
+from poseit_sim.corpus.batches import BatchedItem
 from poseit_sim.corpus.episode import LABELS, Episode, Stream
 from poseit_sim.corpus.reading import Corpus, leading_stream
 from poseit_sim.corpus.shards import StoredImages
-from poseit_sim.corpus.workers import worker_count
 from poseit_sim.errors import InputError, require_within, unknown_choice
 
 _MAX_FRAMES = 10_000
@@ -64,15 +64,28 @@ class ClipDataset(Dataset[dict[str, Any]]):
         item, picks = self._plan(position)
         return item | {name: torch.from_numpy(stream[at]) for name, (stream, at) in picks.items()}
 
-    def loader(
-        self, batch_size: int, shuffle: bool = True, drop_last: bool = False, workers: int | None = None
-    ) -> DataLoader[dict[str, Any]]:
-        """The batches of a plain ``DataLoader``, but faster: ``workers`` threads, one for each core by
-        default, decode straight into the batch, which no process has to copy. It bypasses ``__getitem__``.
-        """
-        order = RandomSampler(self) if shuffle else range(len(self))
-        batches = _Batches(self, worker_count(workers))
-        return DataLoader(batches, batch_size=None, sampler=BatchSampler(order, batch_size, drop_last))
+    def __getitems__(self, positions: Sequence[int]) -> Sequence[dict[str, Any]]:
+        """What a ``DataLoader`` calls. torch's threads decode the clips straight into their batch."""
+        if type(self).__getitem__ is not ClipDataset.__getitem__:
+            return [self[position] for position in positions]
+        items, picks = zip(*map(self._plan, positions), strict=True)
+        stacks, reads = {}, []
+        for name in self.streams:
+            layouts = [_sample_layout(pick[name][0]) for pick in picks]
+            if len(set(layouts)) == 1:
+                shape, dtype = layouts[0]
+                # Unlike torch, NumPy asks for huge pages.
+                stack = torch.from_numpy(np.empty((len(items), self.frames, *shape), dtype))
+                rows = stack.unbind()
+                stacks[name] = stack, rows
+            else:
+                rows = tuple(torch.from_numpy(np.empty((self.frames, *each), kind)) for each, kind in layouts)
+            for item, pick, row in zip(items, picks, rows, strict=True):
+                item[name] = row
+                reads.append((row, *pick[name]))
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            list(pool.map(lambda read: _read_into(*read), reads))
+        return [BatchedItem(item, stacks) for item in items]
 
     def _plan(self, position: int) -> tuple[dict[str, Any], dict[str, tuple[Stream, np.ndarray]]]:
         """An item without its streams, and each stream with the positions to read."""
@@ -104,37 +117,17 @@ class ClipDataset(Dataset[dict[str, Any]]):
         return np.minimum(start + steps, stop - 1)
 
 
-class _Batches(Dataset[dict[str, Any]]):
-    def __init__(self, clips: ClipDataset, workers: int) -> None:
-        self._clips, self._workers = clips, workers
-
-    def __getitem__(self, positions: list[int]) -> dict[str, Any]:
-        items, stacks, decoding = [], {}, []
-        with ThreadPoolExecutor(self._workers) as pool:
-            for row, position in enumerate(positions):
-                item, picks = self._clips._plan(position)
-                items.append(item)
-                for name, (stream, at) in picks.items():
-                    layout = self._clips.corpus.layouts(position)[name]
-                    shape = (len(positions), len(at), *layout["shape"])
-                    if name not in stacks:
-                        stacks[name] = np.empty(shape, layout["dtype"])
-                    if (stacks[name].shape, stacks[name].dtype.name) != (shape, layout["dtype"]):
-                        raise InputError(
-                            f"{name} has another size or type in {item['name']} than in {items[0]['name']}, "
-                            "so they cannot share a batch."
-                        )
-                    decoding.append(pool.submit(_read_into, stacks[name][row], stream, at))
-            for future in decoding:
-                future.result()
-        return default_collate(items) | {name: torch.from_numpy(stack) for name, stack in stacks.items()}
-
-
-def _read_into(out: np.ndarray, stream: Stream, positions: np.ndarray) -> None:
+def _sample_layout(stream: Stream) -> tuple[tuple[int, ...], str]:
     if isinstance(stream.samples, StoredImages):
-        stream.samples.decode_into(out, positions)
+        return tuple(stream.samples.layout["shape"]), stream.samples.layout["dtype"]
+    return stream.samples.shape[1:], stream.samples.dtype.name
+
+
+def _read_into(out: torch.Tensor, stream: Stream, positions: np.ndarray) -> None:
+    if isinstance(stream.samples, StoredImages):
+        stream.samples.decode_into(out.numpy(), positions)
     else:
-        out[...] = stream[positions]
+        out.numpy()[...] = stream[positions]
 
 
 def _names(given: str | Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ import hashlib
 import operator
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from poseit_sim.corpus.encoding import COLOUR_ENCODINGS
 from poseit_sim.corpus.episode import Episode
 from poseit_sim.corpus.manifest import Failure, Origin, load_manifest, sum_hashes, sum_labels
-from poseit_sim.corpus.shards import file_hash, read_records, stored_episode
+from poseit_sim.corpus.shards import file_hash, read_record, read_records, stored_episode
 
 
 class Corpus:
@@ -44,10 +43,12 @@ class Corpus:
         number = bisect_right(self._firsts, position) - 1
         shard = self.manifest.shards[number]
         path = self.path / shard.file
-        return path, _recent_records(path, shard.sha256)[position - self._firsts[number]]
+        return path, read_record(path, shard.sha256, position - self._firsts[number])
 
     def __iter__(self) -> Iterator[Episode]:
-        return (self[position] for position in range(len(self)))
+        for shard in self.manifest.shards:
+            path = self.path / shard.file
+            yield from (stored_episode(path, record) for record in read_records(path, shard.sha256))
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r}: {len(self)} {self.origin} episodes)"
@@ -103,9 +104,3 @@ def leading_stream(layouts: dict[str, dict[str, Any]]) -> str:
         return layout["length"] > 1, name == "tactile", layout["encoding"] in COLOUR_ENCODINGS
 
     return max(layouts, key=rank)
-
-
-@lru_cache(maxsize=64)
-def _recent_records(path: Path, sha256: str) -> list[dict[str, Any]]:
-    """The hash tells a shard from another that was at the same path before."""
-    return read_records(path)

@@ -6,6 +6,7 @@ No file stays open between reads, so episodes can be pickled and can cross a for
 import hashlib
 import io
 import json
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from poseit_sim.corpus.episode import Episode, Stream
 from poseit_sim.corpus.files import write_atomically
 from poseit_sim.corpus.manifest import Failure, Shard, sum_hashes, sum_labels
 from poseit_sim.errors import InputError
+
+_JSON = json.JSONDecoder()
 
 
 def write_shard(
@@ -47,8 +50,8 @@ def write_shard(
         file["summary"] = shard.model_dump_json()
         file["records"] = json.dumps(records)
         for episode in episodes:
-            for key, array in episode.arrays.items():
-                file[f"episodes/{episode.index}/{key}"] = array
+            for key, values in episode.arrays.items():
+                file[f"episodes/{episode.index}/{key}"] = values
     data = buffer.getvalue()
     write_atomically(folder / shard.file, data)
     return shard.model_copy(update={"sha256": hashlib.sha256(data).hexdigest()})
@@ -63,9 +66,31 @@ def read_summary(path: Path) -> Shard:
         return Shard.model_validate_json(file["summary"][()]).model_copy(update={"sha256": file_hash(path)})
 
 
-def read_records(path: Path) -> list[dict[str, Any]]:
+def read_records(path: Path, sha256: str) -> list[dict[str, Any]]:
+    """The hash tells a shard from another that was at the same path before."""
+    with _reading(path):
+        return json.loads(_records_text(path, sha256))
+
+
+def read_record(path: Path, sha256: str, number: int) -> dict[str, Any]:
+    """Parses one record alone, so that random reading is no slower in a corpus of many shards."""
+    with _reading(path):
+        return _JSON.raw_decode(_records_text(path, sha256), _record_starts(path, sha256)[number])[0]
+
+
+@lru_cache(maxsize=64)
+def _records_text(path: Path, sha256: str) -> str:
     with _opened(path) as file:
-        return json.loads(file["records"][()])
+        return file["records"][()].decode()
+
+
+@lru_cache(maxsize=2**15)
+def _record_starts(path: Path, sha256: str) -> array:
+    text, starts, end = _records_text(path, sha256), array("Q"), 0
+    while (start := text.find("{", end)) >= 0:
+        starts.append(start)
+        end = _JSON.raw_decode(text, start)[1]
+    return starts
 
 
 def stored_episode(path: Path, record: dict[str, Any]) -> Episode:
@@ -82,11 +107,26 @@ def stored_episode(path: Path, record: dict[str, Any]) -> Episode:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
+    with _reading(path), h5py.File(path, "r", locking=False) as file:
+        yield file
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with h5py.File(path, "r", locking=False) as file:
-            yield file
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        yield
+    except InputError:
+        raise
+    except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
         raise _damaged(path) from error
+
+
+def _array(file: h5py.File, name: str) -> np.ndarray:
+    """``file[name][()]`` in a third of the time."""
+    dataset = h5py.h5d.open(file.id, name.encode())
+    values = np.empty(dataset.shape, dataset.dtype)
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    return values
 
 
 def _damaged(path: Path) -> InputError:
@@ -149,12 +189,12 @@ class _Location:
 def _load(location: _Location) -> Stream:
     path, group, layout = location.path, location.group, location.layout
     with _opened(path) as file:
-        times = file[f"{group}/times"][()]
+        times = _array(file, f"{group}/times")
         if layout["encoding"] == "raw":
-            samples = file[f"{group}/samples"][()]
+            samples = _array(file, f"{group}/samples")
         else:
             start = h5py.h5d.open(file.id, f"{group}/bytes".encode()).get_offset()
-            samples = StoredImages(path, start + file[f"{group}/spans"][()], layout)
+            samples = StoredImages(path, start + _array(file, f"{group}/spans"), layout)
     return Stream(times, samples, layout["intrinsics"])
 
 

@@ -14,7 +14,7 @@ import pytest
 import torch
 from click.testing import CliRunner
 from gymnasium import spaces
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Subset, default_collate
 
 from poseit_sim import ClipDataset, Corpus, InputError, RecordCorpus
 from poseit_sim.cli.main import main
@@ -49,13 +49,27 @@ def test_a_random_clip_stays_inside_its_phases_and_follows_the_seed(build):
     assert (draws[0].min(), draws[0].max()) == (0, 0.99)
 
 
-def test_the_fast_loader_gives_the_batches_of_worker_processes(build):
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_loader_gives_the_stacked_items(build, workers):
     clips = pickle.loads(pickle.dumps(ClipDataset(build(), ["tactile", "mask", "wrench"])))
-    plain = DataLoader(clips, batch_size=2, num_workers=1)
-    for fast, usual in zip(clips.loader(2, shuffle=False), plain, strict=True):
+    order = [[4, 0], [2, 1, 3]]
+    for fast, picks in zip(DataLoader(clips, batch_sampler=order, num_workers=workers), order, strict=True):
+        usual = default_collate([clips[at] for at in picks])
         assert (fast.pop("name"), fast.pop("object")) == (usual.pop("name"), usual.pop("object"))
         torch.testing.assert_close(fast, usual, rtol=0, atol=0)
-    assert sorted(int(each) for batch in clips.loader(2) for each in batch["position"]) == list(range(5))
+
+
+def test_a_loader_honours_subclasses_subsets_and_collate_functions(build):
+    class Halved(ClipDataset):
+        def __getitem__(self, position):
+            return super().__getitem__(position)["tactile"] // 2
+
+    clips = ClipDataset(corpus := build(), "tactile")
+    frames = torch.stack([clips[at]["tactile"] for at in range(3)])
+    same(next(iter(DataLoader(Halved(corpus, "tactile"), 3))), frames // 2)
+    same(next(iter(DataLoader(Subset(clips, [2, 0]), 2)))["tactile"], frames[[2, 0]])
+    backwards = DataLoader(clips, 3, collate_fn=lambda items: default_collate(items[::-1]))
+    same(next(iter(backwards))["tactile"], frames.flip(0))
 
 
 def test_a_dataset_names_what_it_cannot_read(build, make_episode):
@@ -67,7 +81,7 @@ def test_a_dataset_names_what_it_cannot_read(build, make_episode):
     with pytest.raises(InputError, match="Choose from: tactile, depth"):
         ClipDataset(build(), "rgb")
     with pytest.raises(InputError, match="cannot share a batch"):
-        next(iter(ClipDataset(build("growing", make_episode=growing)).loader(2)))
+        next(iter(DataLoader(ClipDataset(build("growing", make_episode=growing)), 2)))
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
