@@ -20,8 +20,8 @@ def twist_shift(point: np.ndarray) -> np.ndarray:
 
     Its transpose refers a wrench (force, torque) at `point` to the origin.
     """
-    shift = _NO_SHIFT.copy()
-    shift[:3, 3:] = cross_matrix(-point)
+    shift, (x, y, z) = _NO_SHIFT.copy(), point.tolist()
+    shift[0, 4], shift[0, 5], shift[1, 3], shift[1, 5], shift[2, 3], shift[2, 4] = z, -y, -z, x, y, -x
     return shift
 
 

@@ -69,6 +69,18 @@ class LimitSurface:
         """(..., 6) shares of the limits that a wrench about the tool's origin takes. A norm over 1 slips."""
         return wrench @ self._wrench_to_unit - self._push_usage
 
+    def propping(self, wrenches: np.ndarray, prop: np.ndarray) -> np.ndarray:
+        """How hard another contact pushes, so that the pads can hold the rest of (N, 6) wrenches.
+
+        It is the (N,) multiples of that contact's wrench `prop` that are nearest to 1. A contact cannot pull,
+        so they are never negative. Where none will do, the rest lies outside the surface.
+        """
+        usage, along = self.usage(wrenches), prop @ self._wrench_to_unit
+        best = usage @ along / (along @ along)
+        room = (1 - _TOLERANCE - np.square(usage).sum(axis=1)) / (along @ along) + best**2
+        spread = np.sqrt(np.maximum(room, 0))
+        return np.maximum(np.clip(1, best - spread, best + spread), 0)
+
     def first_pad_load(self, wrench: np.ndarray) -> np.ndarray:
         """(..., 3) shear along y and z, and twist about x, that friction applies to the -x pad."""
         return self.usage(wrench) @ self._usage_to_first_pad

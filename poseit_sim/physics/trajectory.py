@@ -8,6 +8,8 @@ import numpy as np
 from poseit_sim.frames import inverse
 from poseit_sim.physics.inertia import GRAVITY, excitation
 
+_SKEW_PART = (np.eye(9)[:, (7, 2, 3)] - np.eye(9)[:, (5, 6, 1)]) / 2
+
 
 def minimum_jerk(steps: int) -> np.ndarray:
     """(steps + 1,) progress from 0 to 1 from rest to rest. Its top speed is 1.875 times the mean."""
@@ -17,7 +19,7 @@ def minimum_jerk(steps: int) -> np.ndarray:
 
 def small_rotation_vector(rotation: np.ndarray) -> np.ndarray:
     """(..., 3) for (..., 3, 3) rotations of a few degrees at most."""
-    return (rotation[..., (2, 0, 1), (1, 2, 0)] - rotation[..., (1, 2, 0), (2, 0, 1)]) / 2
+    return rotation.reshape(*rotation.shape[:-2], 9) @ _SKEW_PART
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,6 +74,7 @@ class World:
         count = self._call("getNumJoints", self.robot_id)
         joints = [self._call("getJointInfo", self.robot_id, index) for index in range(count)]
         self.link_index = {joint[12].decode(): joint[0] for joint in joints}
+        self._link_names = {BASE: "base"} | {index: name for name, index in self.link_index.items()}
         self._motors = [joint[0] for joint in joints if joint[2] != pybullet.JOINT_FIXED]
         self._efforts = [joints[index][10] for index in self._motors]
         self._unit_gains = [1.0] * len(self._motors)
@@ -127,22 +128,23 @@ class World:
         pose = pose_matrix(*pybullet.getBasePositionAndOrientation(self.body_id, client))
         return pose, np.array(pybullet.getBaseVelocity(self.body_id, client))
 
-    def contacts(self) -> tuple[bool, np.ndarray | None]:
-        """Whether anything pushed the body in the last step, and the robot's share, if any.
+    def contacts(self) -> tuple[set[str], np.ndarray | None]:
+        """The links that pushed the body in the last step, with "box" for any box, and the robot's share.
 
-        That share is a (2, 3) force and torque on the body, about the world's origin.
+        That share, if any, is a (2, 3) force and torque on the body, about the world's origin.
         """
-        points = [
-            point
-            for point in pybullet.getContactPoints(self.body_id, physicsClientId=self.client)
-            if point[9] > 0
-        ]
-        on_robot = [point for point in points if point[2] == self.robot_id]
-        if not on_robot:
-            return bool(points), None
-        forces = np.array([np.dot((p[9], p[10], p[12]), (p[7], p[11], p[13])) for p in on_robot])
-        moments = np.array([point[5] for point in on_robot]).T @ forces
-        return True, np.array([forces.sum(axis=0), (moments - moments.T)[(1, 2, 0), (2, 0, 1)]])
+        touched, fx, fy, fz, tx, ty, tz = set(), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+        for point in pybullet.getContactPoints(self.body_id, physicsClientId=self.client):
+            if point[9] > 0 and point[2] != self.robot_id:
+                touched.add("box")
+            elif point[9] > 0:
+                touched.add(self._link_names[point[4]])
+                axes = zip(point[7], point[11], point[13], strict=True)
+                u, v, w = (point[9] * normal + point[10] * a + point[12] * b for normal, a, b in axes)
+                x, y, z = point[5]
+                fx, fy, fz = fx + u, fy + v, fz + w
+                tx, ty, tz = tx + y * w - z * v, ty + z * u - x * w, tz + x * v - y * u
+        return touched, np.array((fx, fy, fz, tx, ty, tz)).reshape(2, 3) if fx or fy or fz else None
 
     def _add_box(self, box: Box) -> None:
         shape = self._call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=box.size / 2)

@@ -33,7 +33,7 @@ class Stepping:
 
     Attributes:
         rate: Steps a second.
-        skip_rigid: Whether to skip PyBullet while the load is inside the limit surface.
+        skip_rigid: Whether to skip PyBullet while the grasp can bear its load.
     """
 
     rate: int = 120
@@ -66,6 +66,7 @@ class Hold:
         self._slid = 0.0
         self._idle_width = 0.0
         self._calm = _CALM_STEPS
+        self._prop: np.ndarray | None = None
         self._ignored: tuple[str, ...] | None = None
         self._token = object()
         self._placed = False
@@ -116,13 +117,19 @@ class Hold:
         return trace
 
     def _carry(self, pinch: Pinch, trajectory: Trajectory, start: int, trace: Trace) -> int:
-        """Move the object with the tool up to the first step at which it would slip or meet the rack."""
+        """Move the object with the tool up to the first step at which it would slip or meet the rack.
+
+        An object that has pivoted until it leans on the gripper's body is held by that contact too.
+        """
         loads = trajectory.excitation[start:] @ self.trial.inertia.load_matrix(self._tool_T_body)
-        ending = np.square(pinch.surface.usage(loads)).sum(axis=1) > 1
+        on_pads = loads
+        if self._prop is not None:
+            on_pads = loads - pinch.surface.propping(loads, self._prop)[:, None] * self._prop
+        ending = np.square(pinch.surface.usage(on_pads)).sum(axis=1) > 1
         ending |= self._below_rack(trajectory.world_T_tool[start + 1 :])
         count = int(ending.argmax()) if ending.any() else len(loads)
         if count:
-            self._record(trace, slice(start, start + count), loads[:count])
+            self._record(trace, slice(start, start + count), on_pads[:count], loads[:count])
             self._world_T_body = trajectory.world_T_tool[start + count] @ self._tool_T_body
             self._twist, self._lag, self._placed = None, np.zeros(6), False
         self._calm = _CALM_STEPS if count == len(loads) else 0
@@ -146,14 +153,14 @@ class Hold:
     def _lose(self) -> None:
         self.pinch, self._calm = None, 0
 
-    def _record(self, trace: Trace, steps: int | slice, pad_wrench: np.ndarray) -> None:
+    def _record(self, trace: Trace, steps: int | slice, on_pads: np.ndarray, load: np.ndarray) -> None:
         trace.tool_T_object[steps] = self._tool_T_body
         trace.width[steps] = self.width
         if self.pinch:
             trace.in_jaws[steps] = True
             trace.grip_force[steps] = self.grip_force
-            trace.load[steps] += pad_wrench
-            trace.gel_load[steps] = self.pinch.surface.first_pad_load(pad_wrench)
+            trace.load[steps] += load
+            trace.gel_load[steps] = self.pinch.surface.first_pad_load(on_pads)
 
     def _simulate(self, trajectory: Trajectory, step: int, trace: Trace) -> None:
         twist = self._enter_world(trajectory, step)
@@ -171,21 +178,21 @@ class Hold:
             wrench = wrench @ surface.twist_to_centre
             force, torque = (wrench.reshape(2, 3) @ axes.T).tolist()
             world.push_body(force, torque, world_T_tool[:3, 3].tolist())
-        self._record(trace, step, wrench)
+        self._record(trace, step, wrench, wrench)
         self._world_T_body, self._twist = world.step(self._joint_positions(trajectory, step + 1))
         self._tool_T_body = trajectory.tool_T_world[step + 1] @ self._world_T_body
         self.steps_simulated += 1
-        touching, from_robot = world.contacts()
+        touched, from_robot = world.contacts()
         if pinch is None:
             self.width = float(self._idle_jaws(_JAW_SPEED * time_step))
             resting = from_robot is None and abs(self._twist).max() < _RESTING_SPEED
             self._calm = self._calm + 1 if resting or self._world_T_body[2, 3] < arm.TABLE.low[2] else 0
             return
+        self._prop = None
         if from_robot is not None:
-            trace.load[step] += (from_robot @ axes).ravel() @ twist_shift(
-                trajectory.tool_T_world[step, :3, 3]
-            )
-        self._calm = self._calm + 1 if slip is None and not touching else 0
+            self._prop = (from_robot @ axes).ravel() @ twist_shift(trajectory.tool_T_world[step, :3, 3])
+            trace.load[step] += self._prop
+        self._calm = self._calm + 1 if slip is None and touched <= {"gripper"} else 0
         self._account_for_slip(pinch, before, None if slip is None else slip * time_step)
 
     def _account_for_slip(self, pinch: Pinch, before: np.ndarray, slip: np.ndarray | None) -> None:

@@ -1,5 +1,6 @@
 """Closing both pads on an object: from their two patches to one limit surface."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,14 +51,14 @@ def close_jaws(
         return None
     width -= gel.advance + plain.advance
     plain_centre = plain.centre * (-1, 1)
-    offset = np.linalg.norm(gel.centre - plain_centre) / 2
+    offset = math.hypot(*(gel.centre - plain_centre).tolist()) / 2
     along_y, along_z, twist = gel.push + plain.push * (-1, 1, -1)
     surface = LimitSurface(
         centre=np.array([0, *(gel.centre + plain_centre) / 2]),
         force=force,
         friction=friction,
         width=max(width, 0),
-        radius=float(np.hypot([gel.radius, plain.radius], offset).mean()),
+        radius=(math.hypot(gel.radius, offset) + math.hypot(plain.radius, offset)) / 2,
         # An even patch's rim lies at twice its mean distance, so this is the two pads' mean half-extent.
         reach=gel.spread + plain.spread,
         push=np.array([0, along_y, along_z, twist, 0, 0]),

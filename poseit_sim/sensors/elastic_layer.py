@@ -5,15 +5,15 @@ and z out of the gel, towards the object.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from poseit_sim.mesh import Mesh
+from poseit_sim.render.gel_contact import SUMS, press_springs, spring_pressure
 from poseit_sim.render.surface import surface_distance
 
 PATCH_GRID = (30, 40)
-_FORCE_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,7 @@ class ElasticLayer:
 
     def pressure(self, depth: np.ndarray) -> np.ndarray:
         """Pascals, for metres that the object reaches into the resting gel."""
-        depth = depth.clip(0, None)
-        return self.stiffness * depth * (1 + (depth / self.stiffening_depth) ** 2)
+        return spring_pressure(depth.clip(0, None), self.stiffness, self.stiffening_depth)
 
     def press(
         self, mesh: Mesh, pad_T_mesh: np.ndarray, force: float, near: float, far: float = np.inf
@@ -68,64 +67,38 @@ class ElasticLayer:
         Surfaces at z below `near` are behind the finger, and those beyond `far` may be missed.
         Returns None if nothing faces the pad.
         """
-        x, y, sag = _cells(self.extent, self.dome_radius)
-        gap = surface_distance(mesh, pad_T_mesh, PATCH_GRID, self.extent, near, far).ravel() + sag
-        facing = gap[gap < np.inf]
-        if not len(facing):
-            return None
-        cell_area = self.extent[0] * self.extent[1] / gap.size
-        advance = self._advance(facing, force / cell_area)
-        depth = np.maximum(advance - gap, 0)
-        weights = self.pressure(depth)
-        weights /= weights.sum()
-        centre = np.array([weights @ x, weights @ y])
+        distances = surface_distance(mesh, pad_T_mesh, PATCH_GRID, self.extent, near, far).ravel()
+        cell_area, sums = self.extent[0] * self.extent[1] / distances.size, np.zeros(SUMS)
         # A cell has a size of its own, so even a patch of one cell resists a twist.
-        least = np.sqrt(cell_area) / 4
-        dx, dy = np.maximum(abs(x - centre[0]), least), np.maximum(abs(y - centre[1]), least)
-        return Patch(
-            advance=advance,
-            centre=centre,
-            radius=float(weights @ np.hypot(dx, dy)),
-            spread=np.array([weights @ dx, weights @ dy]),
-            area=np.count_nonzero(weights) * cell_area,
-            push=self._energy_density(depth) @ _rim(self.extent) + (*(force * centre / self.dome_radius), 0),
+        least, springs = cell_area**0.5 / 4, (self.stiffness, self.stiffening_depth)
+        press_springs(
+            distances, _cells(self.extent, self.dome_radius), *springs, force / cell_area, least, sums
         )
-
-    def _energy_density(self, depth: np.ndarray) -> np.ndarray:
-        squared = depth * depth
-        return self.stiffness * squared * (0.5 + squared * (0.25 / self.stiffening_depth**2))
-
-    def _advance(self, gap: np.ndarray, summed_pressure: float) -> float:
-        # The sum is convex and rising, so Newton's method converges from any start that touches.
-        advance = float(gap.min()) + self.stiffening_depth
-        while True:
-            depth = advance - gap[gap < advance]
-            excess = self.pressure(depth).sum() - summed_pressure
-            if abs(excess) < _FORCE_TOLERANCE * summed_pressure:
-                return advance
-            advance -= excess / (
-                self.stiffness * (depth.size + 3 * (depth @ depth) / self.stiffening_depth**2)
-            )
+        advance, x, y, radius, _, _, touching, push_x, push_y, twist = sums.tolist()
+        if not touching:
+            return None
+        slope = force / self.dome_radius
+        push = np.array([push_x + slope * x, push_y + slope * y, twist])
+        return Patch(advance, sums[1:3], radius, sums[4:6], touching * cell_area, push)
 
 
-@cache
-def _cells(extent: tuple[float, float], dome_radius: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@lru_cache(8)
+def _cells(extent: tuple[float, float], dome_radius: float) -> np.ndarray:
+    """(cells, 6): x, y, the dome's sag, and the rim's three columns."""
     along = [
         ((np.arange(count) + 0.5) / count - 0.5) * side
         for count, side in zip(PATCH_GRID, extent, strict=True)
     ]
     y, x = (grid.ravel() for grid in np.meshgrid(*along, indexing="ij"))
-    return x, y, (x**2 + y**2) / (2 * dome_radius)
+    return np.column_stack([x, y, (x**2 + y**2) / (2 * dome_radius), _rim(extent, x, y)])
 
 
-@cache
-def _rim(extent: tuple[float, float]) -> np.ndarray:
+def _rim(extent: tuple[float, float], x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """(cells, 3): each cell's share of the pad's outline times its outward normal, and the moment of that.
 
     An object that moves sideways changes the stored energy only where its imprint crosses the outline, and by
     the dome's slope. That gives the sideways force with no derivative of a surface that has edges.
     """
-    x, y, _ = _cells(extent, np.inf)
     normals = np.zeros((2, *PATCH_GRID))
     normals[0][:, [0, -1]] = np.array([-1, 1]) * extent[0] / PATCH_GRID[0]
     normals[1][[0, -1]] = np.array([[-1], [1]]) * extent[1] / PATCH_GRID[1]

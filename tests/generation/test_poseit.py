@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from poseit_sim import Corpus, InputError
 from poseit_sim.cli.main import main
 from poseit_sim.generation import PoseItEpisodes, PoseItSettings, Recording, read_settings
+from poseit_sim.validation import settings_from
 
 BLIND = PoseItSettings(recording=Recording(tactile=False, cameras=()))
 
@@ -130,3 +131,20 @@ def test_bad_objects_get_one_message_and_leave_no_folder(tmp_path, monkeypatch, 
     assert message in result.stderr
     assert result.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_skipping_rigid_stretches_keeps_99_percent_of_the_labels():
+    """Brisk cycles, since plain stepping is slow. benchmarks/labels.py compares more, at the usual pace."""
+
+    def labels(skip_rigid):
+        values = {
+            "cycle": {"stepping": {"skip_rigid": skip_rigid}},
+            "pacing": {"pace": 0.7, "pace_scatter": 0, "pause": 0.05},
+            "recording": {"tactile": False, "cameras": []},
+        }
+        episodes = map(PoseItEpisodes(settings_from(PoseItSettings, values), 0), range(25))
+        return np.array([list(episode.labels.values()) for episode in episodes])
+
+    plain = labels(skip_rigid=False)
+    assert set(plain.ravel()) == {"pass", "slip", "drop", "not_present"}
+    assert np.mean(labels(skip_rigid=True) == plain) >= 0.99
