@@ -85,9 +85,14 @@ class Experience:
         return holds[[self.surprise(holds, grasp).argmin()]]
 
     def miscolouring(self, shape: Shape, guesses: Guesses, view: View) -> np.ndarray:
-        """Below zero where a guess explains the view's colours, and zero for an object of one colour."""
+        """Below zero where a guess explains the view's colours, and otherwise zero.
+
+        The learned colours may fade, so that other light or another print never outweighs the shape.
+        """
         expected = self.hues[shape.nearest(guesses.inward(view.points))]
-        left = np.square(view.hues - expected + expected.mean(axis=1, keepdims=True)).sum(axis=2).mean(axis=1)
+        expected = expected - expected.mean(axis=1, keepdims=True)
+        strength = (expected * view.hues).sum(axis=(1, 2)) / (np.square(expected).sum(axis=(1, 2)) + 1e-9)
+        left = np.square(view.hues - strength.clip(0, 1)[:, None, None] * expected).sum(axis=2).mean(axis=1)
         return np.log((left + _HUE_NOISE**2) / (np.square(view.hues).sum(axis=1).mean() + _HUE_NOISE**2))
 
     def _likeness(self, guesses: Guesses, grasp: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ from poseit_sim.models.interface import Posed, Readings
 
 _STEPS = 900
 _STEPS_FOR_ANOTHER_OBJECT = 400
+# Tuning for longer on a few sequences learns them by heart, and forgets what pretraining taught.
+_TUNING_STEPS_A_SEQUENCE = 100
 _FRAMES_AN_OBJECT = 400
 # Metres from the true surface within which a pixel is the object's, with a mask and without one.
 _ON_THE_SURFACE = 0.012
@@ -64,6 +66,8 @@ class Tracker:
                     torch.default_generator.manual_seed(int(rng.integers(2**63)))
                     self._segmenter = Segmenter()
             steps = _STEPS + _STEPS_FOR_ANOTHER_OBJECT * (min(len(groups), 10) - 1)
+            if self._trained:
+                steps = min(steps, _TUNING_STEPS_A_SEQUENCE * len(sequences))
             self._segmenter.learn(inputs, masks, steps, self._trained, rng)
         self._trained = True
 
