@@ -29,14 +29,14 @@ def info(corpus: Path, verify: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("corpus", type=PATH)
 @click.option("--episode", default="0", show_default=True, help="A position, counted from 0, or a name.")
-@click.option("--out", type=PATH, required=True, help="A new .png (contact sheet) or .mp4 (film).")
+@click.option("--out", type=PATH, required=True, help="A new .png (contact sheet), .mp4 or .webp (film).")
 def view(corpus: Path, episode: str, out: Path) -> None:
     """Draw one episode as a contact sheet or a film."""
     from poseit_sim.corpus import Corpus, viewing
     from poseit_sim.corpus.files import require_new_file, write_atomically
 
-    if out.suffix.lower() not in (".png", ".mp4"):
-        raise unknown_choice("file type", out.suffix, (".png", ".mp4"))
+    if (suffix := out.suffix.lower()) not in (suffixes := (".png", *viewing.FILM_FORMATS)):
+        raise unknown_choice("file type", out.suffix, suffixes)
     require_new_file(out)
     opened = Corpus(corpus)
     if episode.isdecimal() and int(episode) < len(opened):
@@ -47,8 +47,8 @@ def view(corpus: Path, episode: str, out: Path) -> None:
         raise InputError(
             f"Unknown episode {episode!r}. Give a position from 0 to {len(opened) - 1}, or a name."
         )
-    if out.suffix.lower() == ".mp4":
-        write_atomically(out, viewing.film(chosen, opened.origin))
+    if suffix in viewing.FILM_FORMATS:
+        write_atomically(out, viewing.film(chosen, opened.origin, suffix))
     else:
         write_atomically(out, viewing.png(viewing.contact_sheet(chosen, opened.origin)))
     click.echo(f"Wrote {opened.origin} episode {chosen.name} to {out}")

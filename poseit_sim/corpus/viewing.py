@@ -3,6 +3,7 @@
 import io
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,7 +22,11 @@ _PICTURE_STREAMS = ("rgb", "side_rgb", "top_rgb", "tactile")
 _LABEL_COLOURS = {"pass": "#2a9d4b", "slip": "#d98a00", "drop": "#d43a2f", "not_present": "#808080"}
 _SHEET_COLUMNS = 10
 _SHEET_INCHES = 15.0
-_FILM_RATE = 25
+# The codec, frames a second, the codec's options and the container's.
+FILM_FORMATS = {
+    ".mp4": ("libx264", 25, {"crf": "20", "preset": "veryfast"}, {"movflags": "faststart"}),
+    ".webp": ("libwebp_anim", 10, {"quality": "88"}, {"loop": "0"}),
+}
 _FILM_HEIGHT = 360
 _CAPTION_HEIGHT = 48
 
@@ -77,8 +82,9 @@ def png(picture: Figure | np.ndarray) -> bytes:
     return buffer.getvalue()
 
 
-def film(episode: Episode, origin: str) -> bytes:
-    """The cameras and the gel side by side in real time, as H.264 in MP4."""
+def film(episode: Episode, origin: str, suffix: str = ".mp4") -> bytes:
+    """The cameras and the gel side by side in real time, as H.264, or as an image that loops."""
+    codec, rate, codec_options, container_options = FILM_FORMATS[suffix]
     shown = _present(episode, _PICTURE_STREAMS)
     streams = [episode[name] for name in shown]
     shapes = [stream[0].shape for stream in streams]
@@ -91,11 +97,11 @@ def film(episode: Episode, origin: str) -> bytes:
     on_show = [-1] * len(streams)
     # A file, because the index moves to the front only on a second pass; browsers then start at once.
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "film.mp4")
-        with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-            video = container.add_stream("libx264", _FILM_RATE, {"crf": "20", "preset": "veryfast"})
+        path = Path(folder, f"film{suffix}")
+        with av.open(str(path), "w", container_options=container_options) as container:
+            video: Any = container.add_stream(codec, rate, codec_options)
             video.width, video.height, video.pix_fmt = *canvas.size, "yuv420p"
-            for time in start + np.arange(max(round((end - start) * _FILM_RATE), 1)) / _FILM_RATE:
+            for time in start + np.arange(max(round((end - start) * rate), 1)) / rate:
                 for column, stream in enumerate(streams):
                     if (position := stream.position_at(time)) != on_show[column]:
                         on_show[column] = position

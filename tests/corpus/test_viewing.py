@@ -40,3 +40,13 @@ def test_bad_requests_are_refused(build, tmp_path):
     assert mine.read_text() == "mine"
     assert "from 0 to 4" in view(corpus, "5", tmp_path / "a.png").stderr
     assert ".png, .mp4" in view(corpus, "0", tmp_path / "a.gif").stderr
+
+
+def test_a_webp_film_loops(build, tmp_path):
+    corpus = build()
+    assert view(corpus, "1", tmp_path / "film.webp").exit_code == 0
+    with Image.open(tmp_path / "film.webp") as film:
+        assert (film.n_frames, film.info["loop"]) == (20, 0)
+        film.seek(12)
+        shown = np.asarray(film.convert("RGB"))[:360]
+    np.testing.assert_allclose(shown.mean((0, 1)), corpus[1]["tactile"][2].mean((0, 1)), atol=4)
