@@ -2,12 +2,16 @@
 
 import os
 import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
+
+from poseit_sim.render.runtime import set_threads
 
 PEERS_PYTHON = Path(__file__).parents[2] / ".venv-peers" / "bin" / "python"
 # Keeping freed memory makes taxim up to several times faster. poseit-sim runs with the defaults.
@@ -34,10 +38,35 @@ def time_ours(benchmark):
 
 
 @pytest.fixture
+def time_command(benchmark):
+    """Times a whole process, from its start. Words are split at spaces."""
+
+    def time(command, case, variant="", frames=1, rounds=1):
+        benchmark.group = case
+        program, *arguments = command.split() if isinstance(command, str) else command
+        words = [Path(sys.executable).parent / program, *arguments]
+        benchmark.pedantic(subprocess.run, [words], {"check": True}, rounds=rounds)
+        _ours[case, variant][""] = benchmark.stats["median"] / frames
+
+    return time
+
+
+@pytest.fixture
+def one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    set_threads(1)
+    with threadpool_limits(1):
+        yield
+    os.sched_setaffinity(0, cores)
+    set_threads(len(cores))
+
+
+@pytest.fixture
 def time_peer(benchmark):
-    def time(call, name, case, scene="", frames=1):
+    def time(call, name, case, scene="", frames=1, rounds=None):
         benchmark.group = f"{case} {scene}".strip()
-        benchmark.pedantic(call, rounds=9 if frames == 1 else 3, warmup_rounds=1)
+        benchmark.pedantic(call, rounds=rounds or (9 if frames == 1 else 3), warmup_rounds=1)
         timed = benchmark.stats["median"] / frames, name
         _peers[case][scene] = min(timed, _peers[case].get(scene, timed))
 
@@ -52,8 +81,8 @@ def start_peer(tmp_path):
     started = []
 
     def start(name, **scene):
-        np.savez(tmp_path / "scene.npz", **scene)
-        command = [PEERS_PYTHON, Path(__file__).parent / "peers" / "serve.py", name, tmp_path / "scene.npz"]
+        np.savez(file := tmp_path / f"scene-{len(started)}.npz", **scene)
+        command = [PEERS_PYTHON, Path(__file__).parent / "peers" / "serve.py", name, file]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         started.append(peer := subprocess.Popen(command, env=os.environ | TUNED_MALLOC, bufsize=0, **pipes))
 
@@ -70,9 +99,9 @@ def start_peer(tmp_path):
 
 def pytest_terminal_summary(terminalreporter):
     if _ours:
-        terminalreporter.section("Median ms a frame beside the peers; geometric means over scenes")
+        terminalreporter.section("Median ms, beside the peers; geometric means over scenes")
     for (case, variant), ours in _ours.items():
-        line = f"{f'{case} {variant}':<36}{1000 * geometric_mean(ours.values()):9.2f}"
+        line = f"{f'{case} {variant}':<56}{1000 * geometric_mean(ours.values()):10.2f}"
         if (peers := _peers[case]).keys() >= ours.keys():
             ratios = {scene: peers[scene][0] / seconds for scene, seconds in ours.items()}
             theirs = geometric_mean(peers[scene][0] for scene in ours)

@@ -1,7 +1,6 @@
 """The GelSight, with shadows, markers and a shear, beside taxim and tacto."""
 
 import ctypes.util
-import subprocess
 import sys
 
 import numpy as np
@@ -73,11 +72,9 @@ def test_tacto(time_peer, start_peer, name):
     time_peer(render, "tacto", MESH_CASE, name)
 
 
-def test_first_frame(time_ours):
+def test_first_frame(time_command):
     script = "import numpy, poseit_sim; poseit_sim.GelSight().render(numpy.full((480, 640), 1e-4))"
-    time_ours(
-        lambda: subprocess.run([sys.executable, "-c", script], check=True), "Python's start to first frame"
-    )
+    time_command([sys.executable, "-c", script], "Python's start to first frame", rounds=5)
 
 
 @each_size

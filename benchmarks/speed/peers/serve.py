@@ -11,8 +11,7 @@ MM_PER_METRE = 1000
 TACTO_GEL_CENTRE = (0.022, 0, 0.015)
 
 
-def taxim_renderer(scene):
-    """From height maps to float images, with shadows. It draws no markers."""
+def load_taxim():
     import torch.nn.functional as functional
 
     # torchvision does not import beside the CPU build of torch. taxim needs one function, once per size.
@@ -24,7 +23,12 @@ def taxim_renderer(scene):
     )[0]
     from taxim import Taxim
 
-    sensor = Taxim(backend="torch", device="cpu")
+    return Taxim(backend="torch", device="cpu")
+
+
+def taxim_renderer(scene):
+    """From height maps to float images, with shadows. It draws no markers."""
+    sensor = load_taxim()
     heights = sensor.convert_height_map(-scene["depth"] * MM_PER_METRE)
     return lambda: sensor.render(heights, with_shadow=True)
 
@@ -50,9 +54,20 @@ def tacto_renderer(scene):
     return render
 
 
+def cycle_renderer(scene):
+    """Whole episodes on one thread, as one of several workers."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    from plain_cycle import PlainCycle
+
+    return PlainCycle(scene, load_taxim())
+
+
 if __name__ == "__main__":
-    replies, sys.stdout = sys.stdout, sys.stderr
-    render = {"taxim": taxim_renderer, "tacto": tacto_renderer}[sys.argv[1]](np.load(sys.argv[2]))
+    # PyBullet's C code writes to standard output as well.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    renderers = {"taxim": taxim_renderer, "tacto": tacto_renderer, "cycle": cycle_renderer}
+    render = renderers[sys.argv[1]](np.load(sys.argv[2]))
     for _ in sys.stdin:
         render()
         print("done", file=replies, flush=True)
