@@ -26,7 +26,7 @@ def hidden_cycles(tmp_path_factory):
             "wrist_offsets": offsets,
             "shake": {"roll": 28, "acceleration": 5.5},
         },
-        "recording": {"frames": 3, "cameras": [], "tactile_size": [120, 160]},
+        "recording": {"frames": 10, "cameras": [], "tactile_size": [120, 160]},
     }
     settings, out = settings_from(PoseItSettings, values), tmp_path_factory.mktemp("hidden") / "cycles"
     return settings, generate_poseit(out, 16, settings, workers=1, progress=False)

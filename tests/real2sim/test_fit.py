@@ -5,7 +5,6 @@ from operator import attrgetter
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from PIL import Image
 
 from poseit_sim import GelSight, harness
 from poseit_sim.corpus import Episode, Stream
@@ -21,8 +20,7 @@ from real2sim.fit import fit_settings
 from real2sim.fit.reading import open_episodes
 from real2sim.fit.wrench import down_at, offsets_for
 from real2sim.importers.poseit import import_poseit
-
-UNTARED = np.array([-6.7, -12.64, 261.43, 0.141, -1.45, -0.186])
+from real2sim.importers.poseit.stand_in import write_release
 
 
 def fitted(corpus, out, kind=PoseItSettings, **options):
@@ -36,40 +34,13 @@ def numbers(corpus, out, **options):
     }
 
 
-def write_release(corpus, folder):
-    """Whole-second stamps from a random start, a loose pose stamp, an untared wrench and an empty second."""
-    rng = np.random.default_rng(0)
-    for number, episode in enumerate(corpus):
-        zero = 1612558475 + 100 * number + rng.random()
-        home = folder / "{object}_{}_F{grip_force:.0f}_pose{pose}".format(int(zero), **episode.meta)
-        (home / "gelsight").mkdir(parents=True)
-        starts = np.array(list(episode.phases.values())) + np.array([0, rng.uniform(-2, 2), 0, 0])
-        wrench, width = episode["wrench"], episode["gripper_width"]
-        kept = np.floor(zero + wrench.times) != int(zero + starts[1] - 1)
-        tables = {
-            "stages.csv": zip(
-                ("grasping", "pose", "stability", "retract"), (zero + starts).astype(int), strict=True
-            ),
-            "label.csv": zip(("grasp", "pose", "stability", "retract"), episode.labels.values(), strict=True),
-            "f_t.csv": np.c_[np.floor(zero + wrench.times), wrench[:] + UNTARED][kept].round(4).tolist(),
-            "gripper.csv": np.c_[np.floor(zero + width.times), -width[:] / 2, -width[:] / 2].tolist(),
-        }
-        for name, rows in tables.items():
-            (home / name).write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
-        for index, time in enumerate((0, starts[2] - 1)):
-            path = home / "gelsight" / f"gelsight_{index}_{int(zero + time)}.jpg"
-            Image.fromarray(episode["tactile_reference"][0]).save(path)
-    return folder
-
-
 @pytest.mark.parametrize("way", ["no labels", "training", "release"])
 def test_hidden_settings_are_recovered(hidden_cycles, tmp_path, way):
     hidden, corpus = hidden_cycles
     if way == "release":
-        corpus = import_poseit(
-            write_release(corpus, tmp_path / "tree"), tmp_path / "in", workers=1, progress=False
-        )
-        assert len(corpus) == 16
+        tree = write_release(tmp_path / "tree", corpus, np.random.default_rng(0))
+        corpus = import_poseit(tree, tmp_path / "in", workers=1, progress=False)
+        assert (len(corpus), corpus.labels, corpus.origin) == (16, hidden_cycles[1].labels, "simulated")
     found = fitted(corpus, tmp_path / "fit.toml", training="unseen-objects" if way == "training" else None)
     assert found.wrench_noise == pytest.approx(hidden.wrench_noise, rel=0.1)
     assert found.cycle.gripper_mass == pytest.approx(hidden.cycle.gripper_mass, rel=0.02)

@@ -11,7 +11,7 @@ from poseit_sim.corpus.manifest import MANIFEST
 from poseit_sim.errors import InputError, require_within, unknown_choice
 from real2sim.importers.failures import listed_if_broken
 from real2sim.importers.poseit import cameras, signals
-from real2sim.importers.poseit.release import CAMERAS, EPISODE_NAME, OPTIONAL_ENTRIES, POSES
+from real2sim.importers.poseit.release import CAMERAS, EPISODE_NAME, OPTIONAL_ENTRIES, POSES, STAND_IN_PREFIX
 from real2sim.importers.poseit.sources import Copy, EpisodeFiles, find_episodes, fingerprint
 
 _REQUIRED_ENTRIES = ("stages.csv", "label.csv", "f_t.csv", "gelsight")
@@ -55,7 +55,7 @@ def import_poseit(
         raise InputError(f"{source} has grown or changed since {out} was begun. Import it into a new folder.")
     return build_corpus(
         out,
-        origin="recorded",
+        origin="simulated" if any(name.startswith(STAND_IN_PREFIX) for name in episodes) else "recorded",
         settings={
             "importer": "poseit",
             "frames": frames,
@@ -100,7 +100,7 @@ def _episode(name: str, files: EpisodeFiles, frames: int, entries: list[str]) ->
             unread[entry] = str(error)
     closed = signals.closing_time(streams["gripper_width"], clock) if "gripper_width" in streams else None
     meta = {
-        "object": named["object"],
+        "object": named["object"].removeprefix(STAND_IN_PREFIX),
         "grip_force": float(named["force"]),
         "pose": int(named["pose"]),
         "grasp": name,

@@ -8,6 +8,8 @@ from poseit_sim.corpus import LABELS, Corpus
 
 EPISODE_NAME = re.compile(r"(?P<object>.+)_\d+_F(?P<force>\d+)_pose(?P<pose>\d+)", re.IGNORECASE)
 POSES = range(1, 17)
+# The stand-in writer starts its folders' names with this, so that their corpus never passes for real.
+STAND_IN_PREFIX = "SIMULATED-"
 
 # Entry -> samples a second.
 RATES = {
