@@ -22,4 +22,4 @@ test: install
 
 include benchmarks/speed/speed.mk
 include tests/corpus/lerobot.mk
-include benchmarks/slip_checkpoint.mk
+include benchmarks/checkpoints.mk

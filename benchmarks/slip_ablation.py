@@ -23,7 +23,7 @@ KINDS = {
     "markers that give over twice as far": lambda episode: episode.truth["give"] > 2,
     **{
         name: lambda episode, name=name: episode.truth[name]
-        for name in ("printed", "faint", "swaying", "rocking", "compressed")
+        for name in ("printed", "faint", "rocking", "compressed")
     },
 }
 INPUTS = {

@@ -39,14 +39,12 @@ class Shares:
     Attributes:
         printed: A grid of markers in place of the preset's. Above 0, every preset without markers gets one.
         faint: Imprints of lower contrast.
-        swaying: A wandering shear and twist on the gel.
         rocking: Small tilts and shifts of the object.
         compressed: Colour noise and JPEG's blocks.
     """
 
     printed: float = 0.5
     faint: float = 0.25
-    swaying: float = 0.6
     rocking: float = 0.6
     compressed: float = 0.9
 
@@ -118,9 +116,8 @@ class LiftEpisodes:
         for name, change in (("printed", makes.with_printed_markers), ("faint", makes.faint)):
             if has[name]:
                 preset = change(preset, own[name])
-        for name, disturb in (("swaying", unsteady.sway), ("rocking", unsteady.rock)):
-            if has[name]:
-                disturb(trial, trace, steps, own[name])
+        if has["rocking"]:
+            unsteady.rock(trial, trace, steps, own["rocking"])
         frames = gel_frames(GelSight(preset, settings.tactile_size), trial, trace, steps, rng)
         if has["compressed"]:
             frames = makes.compressed(frames, own["compressed"])

@@ -27,8 +27,11 @@ from poseit_sim.harness.training import extract_features, limited_to, predict_fo
 ALL = "all"
 _RECORD, _PLOT = "curve.json", "curve.png"
 _METRICS = ("balanced_accuracy", "first_choice_holds", "position_error", "angular_error")
+_COLUMNS = ("episodes", "from scratch [95%]", "pretrained [95%]", "gain [95%]", "[draws alone]", "with half")
 _EPISODES, _SEQUENCES = (10, 25, 50), (1, 2, 4)
 _MOST_DRAWS = 1000
+# Size -> arm -> for each draw, each metric's terms.
+_Measured = dict[int | None, dict[str, list[dict[str, Terms]]]]
 
 
 def curve(
@@ -81,7 +84,7 @@ def curve(
             predict = partial(predict_folds, features=features, examples=examples)
         untrained = replace(used, folds=[Fold(np.arange(0), fold.test) for fold in used.folds])
         zero_shot = scorer.terms(predict(make_pretrained, split=untrained, seed=seed))
-        measured: dict[int | None, dict[str, list]] = {count: {arm: [] for arm in makers} for count in counts}
+        measured: _Measured = {count: {arm: [] for arm in makers} for count in counts}
         rounds = list(product(counts, range(seed, seed + draws)))
         for count, draw in tqdm(rounds, "draws", unit="draw", disable=not progress):
             folds = [
@@ -101,8 +104,8 @@ def curve(
         "zero_shot": {name: scorer.interval(name, terms) for name, terms in zero_shot.items()},
         "points": [
             {"size": count or ALL, "episodes": count or float(np.mean(available))}
-            | {"metrics": {name: scorer.compare(name, **arms) for name in zero_shot}}
-            for count, arms in measured.items()
+            | {"metrics": {name: scorer.compare(name, measured, count) for name in zero_shot}}
+            for count in counts
         ],
     }
     if out is not None:
@@ -125,13 +128,16 @@ def describe_curve(record: Mapping[str, Any]) -> str:
     if record["protocol"] == results.LEAKING:
         lines.append(results.LEAK_WARNING)
     for name, zero_shot in record["zero_shot"].items():
-        rows = [["episodes", "from scratch [95%]", "pretrained [95%]", "gain [95%]", "[draws alone]"]]
-        rows.append(["0", "", results.with_brackets(zero_shot, name), "", ""])
+        rows = [list(_COLUMNS), ["0", "", results.with_brackets(zero_shot, name), "", "", ""]]
         for point in record["points"]:
             scores = point["metrics"][name]
             arms = (results.with_brackets(scores[arm], name) for arm in ("scratch", "pretrained"))
             over_draws = results.signed_brackets(scores["gain"]["ci95_draws"], name)
-            rows.append([str(point["size"]), *arms, results.gain_text(scores["gain"], name), over_draws])
+            gain, with_half = (
+                results.gain_text(scores[key], name) if scores[key] else ""
+                for key in ("gain", "gain_with_half")
+            )
+            rows.append([str(point["size"]), *arms, gain, over_draws, with_half])
         lines += ["", results.metric_title(name), *results.aligned(rows)]
     return "\n".join(lines)
 
@@ -187,17 +193,27 @@ class _Scorer:
             return error_with_interval(terms, self._units, np.pi if name == "angular_error" else 1.0)
         return with_interval(terms, self._units.tolist())
 
-    def compare(
-        self, name: str, pretrained: list[dict[str, Terms]], scratch: list[dict[str, Terms]]
-    ) -> dict[str, Any]:
-        """A gain above zero favours pretraining, for an error too."""
-        scores, means = {}, []
-        for arm, draws in (("pretrained", pretrained), ("scratch", scratch)):
-            each = [draw[name] for draw in draws]
-            means.append(Terms(np.mean([terms.hits for terms in each], axis=0), each[0].counts))
-            scores[arm] = self.interval(name, means[-1]) | {"draws": [terms.mean for terms in each]}
-        gains = np.subtract(scores["pretrained"]["draws"], scores["scratch"]["draws"])
-        half = float(stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains))
-        better, worse = reversed(means) if name in results.ERROR_UNITS else means
-        gain = paired_gain(better, worse, self._units, half)
-        return scores | {"gain": gain | {"ci95_draws": around(gain["mean"], half)}}
+    def compare(self, name: str, measured: _Measured, count: int | None) -> dict[str, Any]:
+        """``gain_with_half`` gives the pretrained model half of the episodes, if that size was measured."""
+        arms = {arm: [draw[name] for draw in draws] for arm, draws in measured[count].items()}
+        scores: dict[str, Any] = {
+            arm: self.interval(name, _averaged(draws)) | {"draws": [terms.mean for terms in draws]}
+            for arm, draws in arms.items()
+        }
+        scores |= {"gain": self._gain(name, **arms), "gain_with_half": None}
+        if count and count % 2 == 0 and count // 2 in measured:
+            halved = [draw[name] for draw in measured[count // 2]["pretrained"]]
+            scores["gain_with_half"] = self._gain(name, halved, arms["scratch"])
+        return scores
+
+    def _gain(self, name: str, pretrained: list[Terms], scratch: list[Terms]) -> dict[str, Any]:
+        """Above zero favours pretraining, for an error too."""
+        higher, lower = (scratch, pretrained) if name in results.ERROR_UNITS else (pretrained, scratch)
+        gains = [first.mean - second.mean for first, second in zip(higher, lower, strict=True)]
+        within = float(stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains))
+        gain = paired_gain(_averaged(higher), _averaged(lower), self._units, within)
+        return gain | {"ci95_draws": around(gain["mean"], within)}
+
+
+def _averaged(draws: Sequence[Terms]) -> Terms:
+    return Terms(np.mean([terms.hits for terms in draws], axis=0), draws[0].counts)

@@ -1,7 +1,4 @@
-"""What a real grasp does to the gel without slipping, and a rigid object on a perfect arm does not.
-
-Both change a trace in place, at the filmed steps alone and after the physics, so no label depends on them.
-"""
+"""What a real grasp does to the gel without slipping, and a rigid object on a perfect arm does not."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,24 +8,16 @@ from poseit_sim.rigs.trace import Trace
 from poseit_sim.rigs.trial import Trial
 from poseit_sim.sensors.gelsight.makes import log_uniform
 
-# Shares of the load at which a pad slides. The arm's errors do not grow with a grip above these newtons.
-_SWAY = (0.03, 0.5)
-_FIRMEST_PAD = 5.0
 # Metres along the tool's axes, of which x is the closing one, and radians about them.
 _ROCKING = np.array([0, 4e-4, 4e-4, 0.03, 0.03, 0.03])
 _LEAST_ROCKING = 0.05
 
 
-def sway(trial: Trial, trace: Trace, steps: np.ndarray, rng: np.random.Generator) -> None:
-    """A wandering shear and twist, as from jaws that are out of line or an arm that trembles."""
-    assert trial.pinch is not None
-    sliding = trial.friction * np.minimum(trace.grip_force[steps, None] / 2, _FIRMEST_PAD)
-    shares = log_uniform(rng, *_SWAY) * _wander(len(steps), 3, rng)
-    trace.gel_load[steps] += shares * sliding * (1, 1, trial.pinch.gel_patch.radius)
-
-
 def rock(trial: Trial, trace: Trace, steps: np.ndarray, rng: np.random.Generator) -> None:
-    """Small tilts and shifts about the contact, as when the fingers or the object give."""
+    """Small tilts and shifts about the contact, as when the fingers or the object give.
+
+    It changes the trace in place, at the filmed steps alone and after the physics, so no label depends on it.
+    """
     assert trial.pinch is not None
     moves = log_uniform(rng, _LEAST_ROCKING, 1) * _ROCKING * _wander(len(steps), 6, rng)
     for step, move in zip(steps, moves, strict=True):

@@ -59,6 +59,16 @@ def test_a_curve_repeats_bench_on_paired_draws(setting):
     assert everything["metrics"]["balanced_accuracy"]["gain"]["mean"] == 0
 
 
+def test_the_gain_with_half_sets_fewer_episodes_against_more_from_scratch(setting):
+    points = curve(**setting, sizes=[1, 2, 3, 6, 8], draws=3)["points"]
+    one, two, three, six, eight = (point["metrics"]["balanced_accuracy"] for point in points)
+    assert two["gain_with_half"]["mean"] == pytest.approx(one["pretrained"]["mean"] - two["scratch"]["mean"])
+    assert six["gain_with_half"]["mean"] == pytest.approx(
+        three["pretrained"]["mean"] - six["scratch"]["mean"]
+    )
+    assert [each["gain_with_half"] for each in (one, three, eight)] == [None] * 3
+
+
 def test_the_command_ends_in_a_plot_and_replaces_nothing(setting, tmp_path):
     arguments = ["curve", "stability", setting["corpus"].path, "--model", MODEL, "--out", tmp_path]
     arguments = [*map(str, arguments), "--pretrained", str(setting["pretrained"]), "--draws", "2"]

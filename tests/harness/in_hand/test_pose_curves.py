@@ -28,11 +28,13 @@ class MeanPlace:
 def test_a_smaller_error_is_a_gain(sequences, build_in_hand, tmp_path):
     pretrain("in-hand-pose", build_in_hand(seed=1), model=MODEL, out=tmp_path / "start")
     options = {"model": MODEL, "pretrained": tmp_path / "start"}
-    record = curve("in-hand-pose", sequences, **options, sizes=[1], draws=4, out=tmp_path)
-    scores = record["points"][0]["metrics"]["position_error"]
+    record = curve("in-hand-pose", sequences, **options, sizes=[1, 2], draws=4, out=tmp_path)
+    scores, doubled = (point["metrics"]["position_error"] for point in record["points"])
     alone = bench("in-hand-pose", sequences, **options, train_episodes=1, seed=2)
     assert scores["pretrained"]["draws"][2] == pytest.approx(alone["metrics"]["position_error"]["mean"])
     assert scores["gain"]["mean"] == pytest.approx(scores["scratch"]["mean"] - scores["pretrained"]["mean"])
     assert scores["gain"]["mean"] > 0
+    with_half = doubled["scratch"]["mean"] - scores["pretrained"]["mean"]
+    assert doubled["gain_with_half"]["mean"] == pytest.approx(with_half)
     assert "position error (cm)" in describe_curve(record)
     assert (tmp_path / "curve.png").exists()
