@@ -1,24 +1,35 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+# The tests start many processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo test lint kernels
 
 install: .venv/installed
 
+# pip would compile on one core. As it does, this passes over files that are not for this Python.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	touch $@
 
 demo: install
 	$(BIN)/poseit-sim demo --out demo
 
 test: install
+	$(MAKE) --jobs 2 lint kernels
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+
+kernels: install
+	$(BIN)/python tests/compile_kernels.py
 
 include benchmarks/speed/speed.mk
 include tests/corpus/lerobot.mk

@@ -2,16 +2,19 @@
 
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from rosbags.rosbag1 import Reader
 
+from poseit_sim import Corpus
 from poseit_sim.corpus.in_hand import JOINT_NAMES, OBJECT, REGION_METRES, REGION_SIZE
 from poseit_sim.frames import from_xyz_xyzw, transform_points
 from poseit_sim.sensors.camera import Camera
 from real2sim.cli import main
+from real2sim.importers.object_in_hand import importing
 from real2sim.importers.object_in_hand.release import FRAME_COUNTS, Repository
 from real2sim.importers.object_in_hand.stand_in.rig import MESH_T_SCAN
 from real2sim.importers.object_in_hand.transforms import read_fixed_frames
@@ -115,6 +118,20 @@ def test_the_split_and_the_occlusion_follow_the_frames_numbers(release):
     assert set(np.flatnonzero(trained)) == set(map(int, order[:8]))
     assert [episode.meta["first_frame"] for episode in corpus] == [0, 7]
     assert corpus[1]["occlusion"][:] == pytest.approx(release.episodes[1]["occlusion"][:])
+
+
+def test_an_interrupted_import_keeps_its_shard_and_resumes_to_the_same_digest(release, tmp_path, monkeypatch):
+    whole, _ = release.imported("finetune")
+    with monkeypatch.context() as patch:
+        patch.setattr("poseit_sim.corpus.writing._SHARD_EPISODES", 1)
+        attempt = importing._attempt
+        patch.setattr(
+            importing, "_attempt", lambda each, index: sys.exit() if index else attempt(each, index)
+        )
+        with pytest.raises(SystemExit):
+            release.run(release.source("finetune"), tmp_path / "out")
+    assert len(Corpus(tmp_path / "out")) == 1
+    assert release.run(release.source("finetune"), tmp_path / "out")[0].digest == whole.digest
 
 
 def test_the_command_resumes_and_reports(release):
