@@ -34,4 +34,4 @@ def require_within(name: str, value: float, low: float, high: float, unit: str =
     except TypeError:
         within = False
     if not within:
-        raise InputError(f"{name} must be from {low:g} to {high:g}{unit and ' '}{unit}, not {value!r}.")
+        raise InputError(f"{name} must be from {low:.10g} to {high:.10g}{unit and ' '}{unit}, not {value!r}.")

@@ -16,7 +16,7 @@ from poseit_sim.cli.common import PATH, json_option, report, workers_option
     help="Training episodes in each fold, with commas between."
     "  [default: 10,25,50,all; for in-hand-pose 1,2,4,all of each object]",
 )
-@click.option("--draws", default=20, show_default=True, help="How many training sets of each size.")
+@click.option("--draws", type=int, help="Training sets of each size.  [default: 20; for in-hand-pose 3]")
 @click.option("--model", help="Needed only for a checkpoint of your own package.module:factory.")
 @harness.protocol_option
 @harness.budget_option

@@ -9,20 +9,27 @@ from poseit_sim.errors import InputError
 
 
 class BatchedItem(dict[str, Any]):
-    """An item of a dataset. ``stacks`` gives, by key, the batch's tensor and the rows handed out of it."""
+    """An item of a dataset. ``stacks`` gives, by key, the batch's tensor that its value is a row of."""
 
-    def __init__(self, values: dict[str, Any], stacks: dict[str, tuple[torch.Tensor, tuple]]) -> None:
+    def __init__(self, values: dict[str, Any], stacks: dict[str, torch.Tensor] | None = None) -> None:
         super().__init__(values)
-        self.stacks = stacks
+        self.stacks = stacks or {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _is_row(value: Any, row: torch.Tensor) -> bool:
+    return isinstance(value, torch.Tensor) and value.dtype == row.dtype and value.is_set_to(row)
 
 
 def _collate(items: list[BatchedItem], *, collate_fn_map: Any) -> dict[str, Any]:
     batch = {}
     for key in items[0]:
         values = [item[key] for item in items]
-        stack, rows = items[0].stacks.get(key, (None, ()))
-        # A user's collate function may have replaced, dropped or reordered rows before it came here.
-        if list(map(id, values)) == list(map(id, rows)):
+        stack = items[0].stacks.get(key)
+        # A user's collate function may have replaced, reshaped or reordered rows before it came here.
+        if stack is not None and len(values) == len(stack) and all(map(_is_row, values, stack)):
             batch[key] = stack
         elif len({(each.shape, each.dtype) for each in values if isinstance(each, torch.Tensor)}) > 1:
             raise InputError(

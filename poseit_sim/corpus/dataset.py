@@ -75,9 +75,8 @@ class ClipDataset(Dataset[dict[str, Any]]):
             if len(set(layouts)) == 1:
                 shape, dtype = layouts[0]
                 # Unlike torch, NumPy asks for huge pages.
-                stack = torch.from_numpy(np.empty((len(items), self.frames, *shape), dtype))
-                rows = stack.unbind()
-                stacks[name] = stack, rows
+                stacks[name] = torch.from_numpy(np.empty((len(items), self.frames, *shape), dtype))
+                rows = tuple(stacks[name][at] for at in range(len(items)))
             else:
                 rows = tuple(torch.from_numpy(np.empty((self.frames, *each), kind)) for each, kind in layouts)
             for item, pick, row in zip(items, picks, rows, strict=True):
@@ -109,7 +108,10 @@ class ClipDataset(Dataset[dict[str, Any]]):
         bounds = np.array([episode.span(phase) for phase in self.phases] or [(-np.inf, np.inf)])
         first, stop = np.searchsorted(stream.times, [bounds.min(), bounds.max()])
         if first == stop:
-            raise InputError(f"Episode {episode.name} has no {self.streams[0]} in the phases asked for.")
+            raise InputError(
+                f"Episode {episode.name} has no {self.streams[0]} in the phases asked for. "
+                "Generated images end with the phase that `until` names under [recording]."
+            )
         if self.stride is None:
             return np.linspace(first, stop - 1, self.frames).round().astype(int)
         steps = np.arange(self.frames) * self.stride

@@ -8,6 +8,7 @@ from pathlib import Path
 from poseit_sim.corpus.files import write_atomically
 from poseit_sim.corpus.manifest import Part
 from poseit_sim.corpus.reading import Corpus
+from poseit_sim.corpus.shards import read_records
 from poseit_sim.corpus.writing import CorpusWriter, recipe_differences
 from poseit_sim.errors import InputError
 
@@ -62,10 +63,11 @@ def _all_in_order(corpora: list[Corpus]) -> list[Corpus]:
         whole = all((corpus.path / shard.file).is_file() for shard in manifest.shards)
         if not whole or manifest.next_index != part.indices.stop:
             raise InputError(f"{corpus.path}, part {part}, is not finished. Run its command again.")
+        for shard in manifest.shards:
+            # Opening finds a copy that was cut short, without reading it all.
+            read_records(corpus.path / shard.file, shard.sha256)
         count = part.count
     if len(numbered) < count:
         first = next(number for number in range(count) if number not in numbered)
-        raise InputError(
-            f"{count - len(numbered)} of the parts are missing, the first being {first}/{count}."
-        )
+        raise InputError(f"Part {first}/{count} is missing. Only {len(numbered)} of {count} were given.")
     return [numbered[number] for number in range(count)]

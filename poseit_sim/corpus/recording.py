@@ -129,9 +129,9 @@ class RecordCorpus(gym.Wrapper):
             for key, values in (samples | _numeric_series(infos)).items()
         }
         labelled = [_labels(info) for info in infos]
-        # A phase that a step has labelled began when that step did.
+        # A phase that a step has labelled begins between that step's two observations.
         phases = {
-            phase: float(times[max([phase in each for each in labelled].index(True) - 1, 0)])
+            phase: max([phase in each for each in labelled].index(True) - 0.5, 0) / self._rate
             for phase in labelled[-1]
         }
         meta = self._reset | {key: infos[0][key] for key in ("object",) if key in infos[0]}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from poseit_sim.corpus import Corpus, Episode, Stream
+from poseit_sim.corpus.fitted import Fitted
 from poseit_sim.errors import require_within
 from poseit_sim.generation.building import build_simulated
 from poseit_sim.rigs import arm, unsteady
@@ -62,6 +63,7 @@ class LiftSettings(RigSettings):
             WSG50 can command, as with jaws that close to a set width.
         give: The same for the factor on how far a shear moves the markers, which no preset has measured.
         frames: How many are spread over the clip's second.
+        fitted: What `real2sim fit` read, if it wrote these settings.
     """
 
     objects: str | Path | tuple[str | Path, ...] = "poseit,ycb"
@@ -72,6 +74,7 @@ class LiftSettings(RigSettings):
     frames: int = 8
     tactile_size: tuple[int, int] = (120, 160)
     shares: Shares = field(default_factory=Shares)
+    fitted: Fitted | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

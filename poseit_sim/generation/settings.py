@@ -15,7 +15,6 @@ from poseit_sim.sensors.image_size import checked_size
 from poseit_sim.sensors.wrench import WrenchSensor
 from poseit_sim.validation import settings_from_file
 
-RATE_LIMITS = (0.5, 60)
 _LONGEST_CYCLE_SECONDS = 50
 _MAX_EPISODE_PIXELS = 10**9
 
@@ -47,7 +46,7 @@ class Recording:
     def __post_init__(self) -> None:
         require_within("recording.frames", self.frames, 2, 3000)
         if self.rate is not None:
-            require_within("recording.rate", self.rate, *RATE_LIMITS, "Hz")
+            require_within("recording.rate", self.rate, 0.5, 60, "Hz")
         if self.until not in PHASES:
             raise unknown_choice("phase", self.until, PHASES)
         for view in self.cameras:

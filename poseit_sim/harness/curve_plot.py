@@ -20,12 +20,15 @@ def curve_png(record: Mapping[str, Any]) -> bytes:
     columns = figure.subplots(2, len(names), sharex=True, squeeze=False, height_ratios=(2, 1)).T
     episodes = np.array([point["episodes"] for point in points])
     ticks = [0, *episodes], ["0", *(str(point["size"]) for point in points)]
+    label = f"pretrained on {record['pretrained']['origin']} episodes"
+    if fitted := record["pretrained"]["fitted"]:
+        label += f",\nfitted to {fitted['corpus']}".replace("$", r"\$")
     for name, (above, below) in zip(names, columns, strict=True):
         factor, unit = ERROR_UNITS.get(name, _PERCENT)
         scores = [point["metrics"][name] for point in points]
         pretrained = [record["zero_shot"][name], *(score["pretrained"] for score in scores)]
-        _line(above, ticks[0], pretrained, factor, f"pretrained on {record['pretrained']['origin']} episodes")
-        _line(above, episodes, [score["scratch"] for score in scores], factor, "from scratch")
+        _line(above, ticks[0], pretrained, factor, label)
+        _line(above, episodes, scratch := [score["scratch"] for score in scores], factor, "from scratch")
         above.set_ylabel(metric_title(name) + ("" if name in ERROR_UNITS else " (%)"))
         _gains(below, episodes, [score["gain"] for score in scores], factor)
         each = "of each object" if record["task"] == IN_HAND else "in each fold"
@@ -33,9 +36,15 @@ def curve_png(record: Mapping[str, Any]) -> bytes:
         below.set_xscale("function", functions=(_signed_root, lambda root: root * abs(root)))
         below.set_xticks(*ticks)
         below.set_xlim(-0.002 * episodes[-1], 1.1 * episodes[-1])
-        for axes in (above, below):
-            axes.grid(alpha=0.3)
-            axes.legend(fontsize="small", frameon=False)
+        if name in ERROR_UNITS:
+            # With few test sequences, the bands would flatten the lines.
+            largest = factor * max(each["mean"] for each in (*pretrained, *scratch))
+            above.set_ylim(0, 2 * largest)
+            below.set_ylim(np.clip(below.get_ylim(), -2 * largest, 2 * largest))
+        above.legend(fontsize="small", frameon=False)
+        below.legend(fontsize="small", frameon=False, loc="lower right", bbox_to_anchor=(1, 0.97), ncols=2)
+        above.grid(alpha=0.3)
+        below.grid(alpha=0.3)
     notes = " (leaks)" * (record["protocol"] == LEAKING) + ", quick" * (record["budget"] == "quick")
     figure.suptitle(
         f"{record['task']} on {record['origin']} data: {record['protocol']}{notes}, {record['draws']} draws",

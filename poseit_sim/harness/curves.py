@@ -29,7 +29,7 @@ _RECORD, _PLOT = "curve.json", "curve.png"
 _METRICS = ("balanced_accuracy", "first_choice_holds", "position_error", "angular_error")
 _COLUMNS = ("episodes", "from scratch [95%]", "pretrained [95%]", "gain [95%]", "[draws alone]", "with half")
 _EPISODES, _SEQUENCES = (10, 25, 50), (1, 2, 4)
-_MOST_DRAWS = 1000
+_DRAWS, _POSE_DRAWS, _MOST_DRAWS = 20, 3, 1000
 # Size -> arm -> for each draw, each metric's terms.
 _Measured = dict[int | None, dict[str, list[dict[str, Terms]]]]
 
@@ -40,7 +40,7 @@ def curve(
     *,
     pretrained: str | Path = "sim",
     sizes: str | Sequence[int | str] | None = None,
-    draws: int = 20,
+    draws: int | None = None,
     model: str | None = None,
     protocol: str | None = None,
     budget: str = "full",
@@ -58,11 +58,12 @@ def curve(
     Args:
         sizes: Training episodes in each fold, or ``all``: a list, or text with commas between. By default
             those of 10, 25 and 50 that the corpus has, and all; for ``in-hand-pose`` 1, 2 and 4, and all.
-        draws: How many training sets of each size.
+        draws: How many training sets of each size: by default 20, or 3 for the slower ``in-hand-pose``.
         out: A folder for ``curve.json`` and ``curve.png``.
     """
     runs.require_free(out, _RECORD, _PLOT)
     runs.require_seed(seed)
+    draws = (_POSE_DRAWS if task == IN_HAND else _DRAWS) if draws is None else draws
     require_within("The number of draws", draws, 2, _MOST_DRAWS)
     if protocol == "zero-shot":
         raise InputError("A curve needs a protocol that trains. Its first point is the zero-shot score.")
@@ -118,12 +119,11 @@ def curve(
 
 def describe_curve(record: Mapping[str, Any]) -> str:
     """A result of ``curve`` as a table for each metric."""
-    pretrained = record["pretrained"]
     lines = [
         f"{record['origin'].upper()} data: {record['task']}, {record['protocol']}, {record['budget']} budget",
         results.describe_examples(record),
-        f"{record['model']}, pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which "
-        f"had {pretrained['shared_objects']} of these objects. Means of {record['draws']} draws",
+        *results.describe_pretraining(record["pretrained"]),
+        f"{record['model']}, means of {record['draws']} draws",
     ]
     if record["protocol"] == results.LEAKING:
         lines.append(results.LEAK_WARNING)

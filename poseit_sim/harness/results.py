@@ -120,12 +120,7 @@ def describe(result: Mapping[str, Any]) -> str:
     if is_ceiling(result):
         lines.append("A ceiling: this model reads the shake that it is asked about")
     if pretrained := result.get("pretrained"):
-        lines.append(
-            f"Pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which had "
-            f"{pretrained['shared_objects']} of these objects"
-        )
-        if fitted := pretrained["fitted"]:
-            lines.append(f"Their settings were fitted to {fitted['corpus']}, reading {fitted['read']}")
+        lines += describe_pretraining(pretrained)
     if result.get("train_episodes"):
         lines.append(f"Trained on {result['train_episodes']} episodes in each fold")
     names = list(result["metrics"])
@@ -159,6 +154,16 @@ def describe(result: Mapping[str, Any]) -> str:
         ]
         lines += ["", *aligned([["Over all frames", *map(metric_title, names[:_TABULATED])], *rows])]
     return "\n".join(lines)
+
+
+def describe_pretraining(pretrained: Mapping[str, Any]) -> list[str]:
+    lines = [
+        f"Pretrained on {pretrained['examples']} {pretrained['origin']} episodes, which had "
+        f"{pretrained['shared_objects']} of these objects"
+    ]
+    if fitted := pretrained["fitted"]:
+        lines.append(f"Their settings were fitted to {fitted['corpus']}, reading {fitted['read']}")
+    return lines
 
 
 def is_ceiling(result: Mapping[str, Any]) -> bool:

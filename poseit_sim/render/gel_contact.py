@@ -29,7 +29,7 @@ def press_springs(
 
     A row of `cells` is x, y, the dome's sag, and three weights on the stored energy. `out` gets the advance,
     the centre of pressure, the mean distances from it (radial, along x and y, each at least `least`), the
-    number of touching cells, and the three weighted energies. It stays as it is if nothing faces the springs.
+    number of touching cells, and the three weighted energies. Give it zeros, which stay if nothing is there.
     """
     share_next_loop(False)
     for _ in range(1):
@@ -53,13 +53,13 @@ def press_springs(
                     break
                 advance -= (sums[0] - wanted) / sums[3]
             out[0], out[1], out[2] = advance, sums[1] / sums[0], sums[2] / sums[0]
-            # Taichi would make each += on an array atomic.
             for cell in range(cells.shape[0]):
                 depth = advance - distances[cell] - cells[cell, 2]
                 if depth > 0:
                     share = spring_pressure(depth, stiffness, stiffening) / sums[0]
                     dx = ti.max(abs(cells[cell, 0] - out[1]), least)
                     dy = ti.max(abs(cells[cell, 1] - out[2]), least)
+                    # Taichi would make each += on an array atomic.
                     out[3] = out[3] + share * ti.sqrt(dx * dx + dy * dy)
                     out[4] = out[4] + share * dx
                     out[5] = out[5] + share * dy

@@ -11,10 +11,9 @@ from poseit_sim.corpus import Corpus, Episode
 from poseit_sim.corpus.files import require_new_file, write_atomically
 from poseit_sim.corpus.fitted import fitted_record
 from poseit_sim.errors import InputError
-from poseit_sim.generation.settings import RATE_LIMITS
 from poseit_sim.sensors.gelsight.preset import load_preset
 from real2sim.fit import biotacs, hand, motion, wrench
-from real2sim.fit.findings import Finding, as_toml, measured
+from real2sim.fit.findings import Finding, as_toml
 from real2sim.fit.gels import fit_gels
 from real2sim.fit.reading import is_cycle, is_in_hand, open_episodes
 
@@ -36,16 +35,16 @@ def fit_settings(
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     episodes, record = open_episodes(corpus, training)
     if in_hand := list(filter(is_in_hand, episodes)):
-        findings, files = _fit_hand(in_hand, folder, record.corpus)
+        rig, (findings, files) = "in-hand", _fit_hand(in_hand, folder, record.corpus)
     else:
         gels, basis = fit_gels(episodes, load_preset(like), f"Backgrounds and markers of {record.corpus}")
         files = {folder / f"gel-{number:02d}.npz": gel.to_bytes() for number, gel in enumerate(gels, 1)}
-        cycles = list(filter(is_cycle, episodes))
-        findings = _fit_cycles(cycles, training is not None) if cycles else _fit_clips(episodes)
+        rig, findings = "lifts", [Finding("cycle", None, "no episode has a wrench and a shake")]
+        if cycles := list(filter(is_cycle, episodes)):
+            rig, findings = "poseit", _fit_cycles(cycles, training is not None)
         findings.append(Finding("gel", list(map(str, files)) or None, basis if gels else "no tactile frames"))
     if all(finding.value is None for finding in findings):
         raise InputError(f"{corpus.path} has nothing to fit to: no tactile frames, cycles or hand poses.")
-    rig = "in-hand" if in_hand else "poseit"
     for path, content in (files | {out: as_toml(rig, findings, record).encode()}).items():
         write_atomically(path, content)
     return {
@@ -71,17 +70,6 @@ def describe(result: dict[str, Any]) -> str:
         lines += [f"  {key:<26}{reason}" for key, reason in result["not_fitted"].items()]
     lines.append(f"Wrote {result['out']}, for `poseit-sim generate {result['rig']} --config`.")
     return "\n".join(lines)
-
-
-def _fit_clips(clips: Sequence[Episode]) -> list[Finding]:
-    findings = [Finding("cycle", None, "no episode has a wrench and a shake")]
-    if steps := [
-        step for clip in clips if "tactile" in clip for step in np.diff(clip["tactile"].times) if step
-    ]:
-        findings.append(measured("recording.rate", 1 / np.median(steps), RATE_LIMITS, f"{len(steps)} clips"))
-        for key, value in ("recording.until", "grasp"), ("recording.cameras", []):
-            findings.append(Finding(key, value, "what the slip task reads"))
-    return findings
 
 
 def _fit_cycles(cycles: Sequence[Episode], training: bool) -> list[Finding]:

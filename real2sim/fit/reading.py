@@ -54,12 +54,12 @@ def _training_side(corpus: Corpus, protocol: str) -> tuple[list[Episode], str, t
 
 
 def _unlabelled(episode: Episode, training: bool) -> Episode:
-    """A clip keeps two frames. A cycle ends at the shake, whose wrench is set apart for `fit_shake`."""
+    """A clip keeps its first frame. A cycle ends at the shake, whose wrench is set apart for `fit_shake`."""
     names = _HAND_STREAMS + _HAND_OUTCOMES * training if is_in_hand(episode) else ()
     streams, phases = {name: episode[name] for name in names if name in episode}, {}
     for name in ("tactile_reference", "tactile"):
         if name in episode and len(frames := episode[name]):
-            streams[name] = frames.between(frames.times[0], np.nextafter(frames.times[:2][-1], np.inf))
+            streams[name] = frames.between(frames.times[0], np.nextafter(frames.times[0], np.inf))
     if is_cycle(episode):
         phases["shake"] = shake = episode.phases["shake"]
         streams |= {name: episode[name].between(0, shake) for name in _CYCLE_STREAMS if name in episode}

@@ -71,6 +71,13 @@ def test_a_loader_honours_subclasses_subsets_and_collate_functions(build):
     backwards = DataLoader(clips, 3, collate_fn=lambda items: default_collate(items[::-1]))
     same(next(iter(backwards))["tactile"], frames.flip(0))
 
+    def turned(items):
+        for item in items:
+            item["tactile"].transpose_(1, 2)
+        return default_collate(items)
+
+    same(next(iter(DataLoader(clips, 3, collate_fn=turned)))["tactile"], frames.transpose(2, 3))
+
 
 def test_a_dataset_names_what_it_cannot_read(build, make_episode):
     def growing(index):

@@ -78,6 +78,15 @@ def test_parts_of_other_runs_are_not_joined(build, tmp_path, second, message):
     assert not (tmp_path / "joined").exists()
 
 
+def test_a_part_that_was_cut_short_is_not_joined(build, tmp_path):
+    parts = [build(name, shard=f"{name}/2").path for name in "01"]
+    shard = next(parts[1].glob("shard-*"))
+    os.truncate(shard, shard.stat().st_size - 100)
+    with pytest.raises(InputError, match=f"{shard.name} is missing or damaged"):
+        join_parts(parts, tmp_path / "joined")
+    assert not (tmp_path / "joined").exists()
+
+
 def test_a_missing_or_unfinished_part_is_named(build, make_episode, tmp_path):
     def interrupted(index):
         if index == 4:
@@ -85,7 +94,7 @@ def test_a_missing_or_unfinished_part_is_named(build, make_episode, tmp_path):
         return make_episode(index)
 
     first = build("a", shard="0/2").path
-    with pytest.raises(InputError, match="the first being 1/2"):
+    with pytest.raises(InputError, match="Part 1/2 is missing"):
         join_parts([first], tmp_path / "joined")
     with pytest.raises(KeyboardInterrupt):
         build("b", shard="1/2", make_episode=interrupted)

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from poseit_sim import Corpus, InputError
 from poseit_sim.cli.main import main
 from poseit_sim.generation import PoseItEpisodes, PoseItSettings, Recording, read_settings
+from poseit_sim.physics.soft_contact import LimitSurface
 from poseit_sim.validation import settings_from
 
 BLIND = PoseItSettings(recording=Recording(tactile=False, cameras=()))
@@ -145,6 +147,9 @@ def test_skipping_rigid_stretches_keeps_99_percent_of_the_labels():
         episodes = map(PoseItEpisodes(settings_from(PoseItSettings, values), 0), range(25))
         return np.array([list(episode.labels.values()) for episode in episodes])
 
+    with patch.object(LimitSurface, "propping", autospec=True, side_effect=LimitSurface.propping) as leaning:
+        skipped = labels(skip_rigid=True)
+    assert leaning.called
     plain = labels(skip_rigid=False)
     assert set(plain.ravel()) == {"pass", "slip", "drop", "not_present"}
-    assert np.mean(labels(skip_rigid=True) == plain) >= 0.99
+    assert np.mean(skipped == plain) >= 0.99

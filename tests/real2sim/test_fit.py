@@ -10,6 +10,7 @@ from poseit_sim import GelSight, harness
 from poseit_sim.corpus import Episode, Stream
 from poseit_sim.errors import InputError
 from poseit_sim.generation import InHandSettings, PoseItSettings, generate_poseit
+from poseit_sim.generation.lifts import LiftEpisodes, LiftSettings
 from poseit_sim.harness.results import model_title
 from poseit_sim.harness.splits import split
 from poseit_sim.harness.tasks import task_named
@@ -71,7 +72,9 @@ def test_clips_that_begin_in_contact_are_passed_over_for_flatter_ones(store, tmp
     ball = 0.001 - ((rows - 60) ** 2 + (columns - 80) ** 2) * 2e-6
     frames = gel.render(np.array([ball, 0 * ball]))
     clips = [Episode(str(k), {}, {}, {}, {"tactile": Stream([0], [frames[k % 2]])}) for k in range(32)]
-    for preset in fitted(store("clips", clips), tmp_path / "fit.toml").gel:
+    settings = fitted(store("clips", clips), tmp_path / "fit.toml", LiftSettings)
+    assert LiftEpisodes(settings, 0).identity["fitted"]["read"] == "no labels"
+    for preset in settings.gel:
         pressed, untouched = abs(GelSight(preset).render(0 * ball) - frames.astype(float))[:, ball > 0].mean(
             (1, 2)
         )

@@ -18,7 +18,8 @@ PRESS_DEPTH_MM = 1.0
 JAW_SPEED = 0.2
 # Physics steps between samples of the joints, and of the object's pose.
 JOINT_STRIDE, POSE_STRIDE = 4, 12
-TAXIM_BATCH = 1
+# Quicker than 1, 3 or 21.
+TAXIM_BATCH = 7
 
 
 class PlainCycle:
