@@ -190,6 +190,7 @@ def _load(location: _Location) -> Stream:
     path, group, layout = location.path, location.group, location.layout
     with _opened(path) as file:
         times = _array(file, f"{group}/times")
+        samples: np.ndarray | StoredImages
         if layout["encoding"] == "raw":
             samples = _array(file, f"{group}/samples")
         else:
