@@ -152,10 +152,7 @@ class World:
         self._call("changeDynamics", box_id, BASE, lateralFriction=_HARD_SURFACE_FRICTION)
 
     def _add_body(self, inertia: Inertia, convex_parts: Sequence[np.ndarray]) -> None:
-        first, *others = [
-            self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=part.tolist())
-            for part in convex_parts
-        ]
+        first, *others = map(self._convex_shape, convex_parts)
         count = len(others)
         origins, upright = [(0, 0, 0)] * count, [(0, 0, 0, 1)] * count
         self.body_id = self._call(
@@ -185,6 +182,13 @@ class World:
             linearDamping=0,
             angularDamping=0,
         )
+
+    def _convex_shape(self, part: np.ndarray) -> int:
+        vertices = part.tolist()
+        shape = self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=vertices)
+        # PyBullet never releases the list.
+        vertices.clear()
+        return shape
 
     def _call(self, function: str, *arguments: Any, **keywords: Any) -> Any:
         return getattr(pybullet, function)(*arguments, **keywords, physicsClientId=self.client)

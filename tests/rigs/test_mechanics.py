@@ -1,5 +1,7 @@
 """The rig against closed forms. PyBullet takes every step here: nothing is carried rigidly."""
 
+import gc
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -200,6 +202,16 @@ def test_finer_stepping_gives_the_same_cycle(make_trial, stepping, mass, offset,
     assert labels == finer_labels
     assert labels["retract"] == ending
     assert pose == pytest.approx(finer_pose, abs=0.03)
+
+
+def test_building_the_world_again_keeps_no_vertices(make_trial):
+    trial, world = make_trial("round", 10, 0.1), World(arm.ROBOT, STEP)
+    parts, blocks = trial.object.principal_parts, []
+    for _ in range(6):
+        world.build([], trial.inertia, parts)
+        gc.collect()
+        blocks.append(sys.getallocatedblocks())
+    assert blocks[-1] - blocks[1] < sum(map(len, parts))
 
 
 def test_a_diverged_step_raises_and_leaves_no_label(make_trial):
