@@ -1,6 +1,7 @@
 """One PyBullet world: a position-controlled robot, fixed boxes and one free body."""
 
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,6 +44,7 @@ class World:
         self.robot = robot
         self.time_step = time_step
         self.occupant: object = None
+        self._vertex_rows: defaultdict[int, list[float]] = defaultdict(list)
         self._disconnect: weakref.finalize | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -184,9 +186,11 @@ class World:
         )
 
     def _convex_shape(self, part: np.ndarray) -> int:
-        vertices = part.tolist()
+        """PyBullet never releases the list of vertices or its rows. So it is emptied, and they are reused."""
+        vertices = [self._vertex_rows[row] for row in range(len(part))]
+        for row, values in zip(vertices, part.tolist(), strict=True):
+            row[:] = values
         shape = self._call("createCollisionShape", pybullet.GEOM_MESH, vertices=vertices)
-        # PyBullet never releases the list.
         vertices.clear()
         return shape
 
