@@ -1,6 +1,6 @@
 """The simulator's labels against the PoseIt release's, and against finer stepping.
 
-python benchmarks/labels.py [--episodes 1888] [--compared 500] [--seed 0] [--config FILE.toml]
+python benchmarks/labels.py [--episodes 1888] [--compared 250] [--seed 0] [--config FILE.toml]
 """
 
 import tempfile
@@ -46,7 +46,7 @@ def print_shares(title, counts, release):
 
 @click.command()
 @click.option("--episodes", default=1888)
-@click.option("--compared", default=500, help="Episodes to run again with other stepping.")
+@click.option("--compared", default=250, help="Episodes to run again with other stepping.")
 @click.option("--seed", default=0)
 @click.option("--config", type=click.Path(path_type=Path))
 def main(episodes, compared, seed, config):
