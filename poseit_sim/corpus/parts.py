@@ -8,7 +8,7 @@ from pathlib import Path
 from poseit_sim.corpus.files import write_atomically
 from poseit_sim.corpus.manifest import Part
 from poseit_sim.corpus.reading import Corpus
-from poseit_sim.corpus.shards import read_records
+from poseit_sim.corpus.shards import require_whole_length
 from poseit_sim.corpus.writing import CorpusWriter, recipe_differences
 from poseit_sim.errors import InputError
 
@@ -64,8 +64,7 @@ def _all_in_order(corpora: list[Corpus]) -> list[Corpus]:
         if not whole or manifest.next_index != part.indices.stop:
             raise InputError(f"{corpus.path}, part {part}, is not finished. Run its command again.")
         for shard in manifest.shards:
-            # Opening finds a copy that was cut short, without reading it all.
-            read_records(corpus.path / shard.file, shard.sha256)
+            require_whole_length(corpus.path / shard.file)
         count = part.count
     if len(numbered) < count:
         first = next(number for number in range(count) if number not in numbered)

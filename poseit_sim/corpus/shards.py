@@ -66,6 +66,12 @@ def read_summary(path: Path) -> Shard:
         return Shard.model_validate_json(file["summary"][()]).model_copy(update={"sha256": file_hash(path)})
 
 
+def require_whole_length(path: Path) -> None:
+    """Opening finds a copy that was cut short, without reading it all."""
+    with _opened(path):
+        return
+
+
 def read_records(path: Path, sha256: str) -> list[dict[str, Any]]:
     """The hash tells a shard from another that was at the same path before."""
     with _reading(path):
