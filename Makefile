@@ -6,29 +6,32 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint kernels
 
-install: .venv/installed
+install: .venv/compiled
 
-# pip would compile on one core. As it does, this passes over files that are not for this Python.
+# The tests compile only what they import. As pip does, this passes over files that are not for this Python.
+.venv/compiled: .venv/installed
+	$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
+	touch $@
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
-	$(BIN)/python -W ignore -m compileall -qq -j 0 .venv/lib || true
 	touch $@
 
 demo: install
 	$(BIN)/poseit-sim demo --out demo
 
-test: install
+test: .venv/installed
 	$(MAKE) --jobs 2 lint kernels
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-lint: install
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-kernels: install
+kernels: .venv/installed
 	$(BIN)/python tests/compile_kernels.py
 
 include benchmarks/speed/speed.mk
