@@ -10,13 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from poseit_sim.frames import transform_points
 from poseit_sim.generation import PoseItEpisodes, PoseItSettings, poseit
-from poseit_sim.rigs import arm, cameras
-from poseit_sim.rigs.cycle import IDLE_SECONDS
+from poseit_sim.rigs import arm, cameras, cycle
 
 CASE = "generate poseit, an episode"
 WORKERS = 2
 PLAIN_EPISODES = 12
-RELEASE_SECONDS = 3
 
 
 @pytest.mark.parametrize(("episodes", "workers"), [(32, WORKERS), (320, WORKERS), (320, 1)])
@@ -56,8 +54,8 @@ def write_plan(source, index, folder):
         opening=trial.grasp.opening,
         joints=trace.joints,
         filmed=np.round(episode["tactile"].times / time_step).astype(int),
-        closing=round(IDLE_SECONDS / time_step),
-        release=len(trace) - round(RELEASE_SECONDS / time_step),
+        closing=round(cycle.IDLE_SECONDS / time_step),
+        release=len(trace) - round(cycle._RELEASE_SECONDS / time_step),
     )
     return str(plan)
 

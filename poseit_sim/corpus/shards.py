@@ -128,7 +128,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _array(file: h5py.File, name: str) -> np.ndarray:
-    """``file[name][()]`` in a third of the time."""
+    """``file[name][()]``, without the cost of h5py's high-level objects."""
     dataset = h5py.h5d.open(file.id, name.encode())
     values = np.empty(dataset.shape, dataset.dtype)
     dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
